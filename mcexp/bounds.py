@@ -1,0 +1,31 @@
+"""Types for settings. A part's signature is its schema: the config is checked against these annotations."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Annotated
+
+
+@dataclass(frozen=True)
+class Between:
+    """The numbers from `low` to `high`, both included unless `low_open`."""
+
+    low: float
+    high: float = inf
+    low_open: bool = False
+
+    def __contains__(self, number: float) -> bool:
+        return (self.low < number if self.low_open else self.low <= number) and number <= self.high
+
+    def __str__(self) -> str:
+        low, high = f"{self.low:,}", f"{self.high:,}"
+        start = f"above {low}" if self.low_open else f"at least {low}"
+        return start if self.high == inf else f"{start} and at most {high}"
+
+
+Probability = Annotated[float, Between(0, 1)]
+Positive = Annotated[float, Between(0, low_open=True)]
+NonNegative = Annotated[float, Between(0)]
+Count = Annotated[int, Between(1)]
+Index = Annotated[int, Between(0)]
+Discount = Probability
+EpisodeCap = Annotated[int, Between(1, 10_000_000)]

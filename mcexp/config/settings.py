@@ -1,0 +1,21 @@
+"""A checked configuration, split into what decides the result and how to go about it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tracking:
+    uri: str | None = field(default=None, repr=False)  # may hold a password
+    experiment: str = "mcexp"
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: dict[str, Any]  # plain data, less every setting that does not apply
+    workers: int | None = None  # None: every usable core
+    force: bool = False
+    debug: bool = False  # run the loop in plain Python
+    tracking: Tracking | None = None
+    folders: tuple[Path, ...] = ()  # where the user's own parts live

@@ -1,0 +1,1 @@
+"""One module per environment: its rules, labels and layout."""

@@ -1,0 +1,1 @@
+"""Logged episodes: reading, writing, and estimating values from them."""

@@ -1,0 +1,1 @@
+"""The episode loop and the small parts that are compiled into it."""

@@ -1,0 +1,1 @@
+"""Finite Markov decision processes: the model, its sampling tables and its exact solvers."""

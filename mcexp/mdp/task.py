@@ -1,0 +1,65 @@
+"""A task: dynamics, with the discount, cap and labels that make them a problem to solve."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mcexp.mdp.layout import Layout
+from mcexp.mdp.model import Model
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """Dynamics with no table, as two functions that are compiled into the loop.
+
+    `reset` returns a state index and may take `rng`. `step` returns `(next_state, reward, terminated)` and may
+    take `state`, `action` and `rng`. Both may also take any of `settings`, by name.
+    """
+
+    reset: Callable[..., int]
+    step: Callable[..., tuple[int, float, bool]]
+    settings: Mapping[str, float] = field(default_factory=dict)
+    start_value: float | None = None  # the true value at the start, where it is known
+
+
+class LiveEnvironment(Protocol):
+    """One running copy of an environment that only Python can step. States and actions are indices."""
+
+    def reset(self, seed: int | None) -> int:
+        """Start an episode. Only a trial's first reset is given a seed."""
+
+    def step(self, action: int) -> tuple[int, float, bool, bool]:
+        """Return `(next_state, reward, terminated, truncated)`."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Live:
+    """Dynamics that are stepped for real, one copy per trial."""
+
+    make: Callable[[], LiveEnvironment]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A model may have more states than labels. Those come last, and stay out of tables and errors."""
+
+    dynamics: Model | Simulator | Live
+    states: Sequence[Hashable]  # labels: strings, numbers, or tuples of them
+    actions: Sequence[Hashable]
+    gamma: float
+    max_steps: int
+    layout: Layout | None = None
+
+    @property
+    def model(self) -> Model | None:
+        return self.dynamics if isinstance(self.dynamics, Model) else None
+
+    @property
+    def n_states(self) -> int:
+        return self.model.n_states if self.model else len(self.states)
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)

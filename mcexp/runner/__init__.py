@@ -1,0 +1,1 @@
+"""Trials on threads, scored at checkpoints."""
