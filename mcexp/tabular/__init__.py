@@ -1,0 +1,1 @@
+"""Tables as people save them: the one reader of logs, transition lists and policy files."""
