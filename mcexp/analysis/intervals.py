@@ -1,0 +1,81 @@
+"""Intervals over whole trials. Missing values (NaN) are left out, and nothing is random."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr, betaincinv, stdtrit
+
+Floats = NDArray[np.float64]
+
+ROUNDING = 1e-12  # relative differences below this are arithmetic, not spread
+FEW_TRIALS = 15  # below this, the observed extremes say too little about the range
+
+
+class Interval(NamedTuple):
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
+    """The mean along axis 0 with a confidence interval; low == high where no spread was observed.
+
+    This is Clopper and Pearson's interval, carried over to any values. Each end is a quantile of the mean
+    under flat Dirichlet weights, after one more trial has been imagined at that end's extreme. The imagined
+    trial stands for the rare results that a sample misses. For two-valued results the interval is exact.
+    """
+    trials = np.asarray(values, dtype=np.float64)
+    columns = trials.reshape(len(trials), -1)
+    seen = ~np.isnan(columns)
+    least = np.fmin.reduce(columns, axis=0, initial=np.nan)
+    most = np.fmax.reduce(columns, axis=0, initial=np.nan)
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean = np.clip(columns.sum(axis=0, where=seen) / seen.sum(axis=0), least, most)
+        varies = np.isfinite(mean) & (most - least > ROUNDING * np.maximum(abs(least), abs(most)))
+    low, high = mean.copy(), mean.copy()
+    least, span = least[varies], most[varies] - least[varies]
+    lower, upper = _unit_interval((columns[:, varies] - least) / span, (1 - level) / 2)
+    low[varies] = np.minimum(least + span * lower, mean[varies])
+    high[varies] = np.maximum(least + span * upper, mean[varies])
+    return Interval(*(part.reshape(trials.shape[1:])[()] for part in (mean, low, high)))
+
+
+def _unit_interval(shares: Floats, tail: float) -> tuple[Floats, Floats]:
+    """The interval for columns whose least value is 0 and whose greatest is 1."""
+    seen = ~np.isnan(shares)
+    n = seen.sum(axis=0)
+    total, squares = shares.sum(axis=0, where=seen), np.square(shares).sum(axis=0, where=seen)
+    low = _weighted_mean_quantile(total, squares, n + 1, tail)
+    high = _weighted_mean_quantile(total + 1, squares + 1, n + 1, 1 - tail)
+
+    two_valued = (total - squares <= ROUNDING * n) & (n > 2)
+    few = (n < FEW_TRIALS) & ~two_valued
+    n, mean = n[few], total[few] / n[few]
+    student = stdtrit(n - 1, 1 - tail) * np.sqrt((squares[few] / n - mean**2) / (n - 1))
+    low[few] = np.minimum(low[few], mean - student)
+    high[few] = np.maximum(high[few], mean + student)
+    return low, high
+
+
+def _weighted_mean_quantile(total: Floats, squares: Floats, n: Floats, share: float) -> Floats:
+    """A quantile of the beta law with the mean and variance of a Dirichlet-weighted mean of n values."""
+    mean = total / n
+    variance = (squares / n - mean**2) / (n + 1)
+    size = mean * (1 - mean) / variance - 1
+    return betaincinv(mean * size, (1 - mean) * size, share)
+
+
+def tolerance_interval(values: ArrayLike, share: float = 0.9, level: float = 0.95) -> tuple[float, float]:
+    """A range that holds `share` of all trials with confidence `level`, whatever their law (Wilks, 1941).
+
+    NaN where the trials are too few: the defaults need 46.
+    """
+    trials = np.asarray(values, dtype=np.float64)
+    ordered = np.sort(trials[~np.isnan(trials)])
+    n = len(ordered)
+    ranks = np.arange(1, n // 2 + 1)
+    enough = ranks[bdtr(n - 2 * ranks, n, share) >= level]
+    if not len(enough):
+        return np.nan, np.nan
+    return float(ordered[enough[-1] - 1]), float(ordered[-enough[-1]])

@@ -1,0 +1,48 @@
+"""The two pictures stored with every run. Each job of a sweep draws them, so they are placed by hand."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from mcexp.analysis import metrics
+from mcexp.analysis.intervals import mean_interval
+from mcexp.analysis.style import COLOURS, INK, placed, plain_ticks, png, styled
+from mcexp.analysis.text import counted, rounded, shortened
+from mcexp.analysis.value_picture import value_picture
+from mcexp.result import Result
+
+DPI = 160
+
+
+def run_figures(result: Result) -> dict[str, bytes]:
+    with styled():
+        return {
+            "learning_curve.png": png(_learning_curve(result), DPI),
+            "values_and_policy.png": png(value_picture(result), DPI),
+        }
+
+
+def _learning_curve(result: Result) -> Figure:
+    figure = Figure(figsize=(4.4, 2.8))
+    axes = placed(figure, 0.68, 0.42, 3.55, 1.95)
+    metric, config = result.headline, result.config
+    x = result.by_trial(result.budget_unit)[0]
+    mean, low, high = mean_interval(result.by_trial(metric))
+    if config.get("spacing") == "log":
+        axes.set_xscale("log")
+    axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.25, linewidth=0)
+    axes.plot(x, mean, color=COLOURS[0], marker="o" if len(x) < 10 else "")
+
+    spread = "mean and 95% interval" if np.any(high > low) else "no spread observed"
+    key = [f"{counted(len(result.visits), 'trial')}, {spread}"]
+    marks = metrics.landmarks(result, metric).items()
+    for (label, value), dashes, sample in zip(marks, ("--", ":"), ("– –", "···"), strict=False):
+        axes.axhline(value, color=INK, linewidth=0.7, linestyle=dashes)
+        key.append(f"{sample} {label} {rounded(value)}")
+    names = [shortened(config[group]["name"], 30) for group in ("algorithm", "env")]
+    figure.text(0.5, 0.94, " on ".join(names), ha="center", fontsize=8.5)
+    figure.text(0.5, 0.885, "   ".join(key), ha="center", fontsize=6.5, color=INK)
+    figure.text(0.558, 0.025, metrics.AXES[result.budget_unit], ha="center")
+    figure.text(0.015, 0.5, metrics.title(metric), va="center", rotation=90)
+    plain_ticks(axes.xaxis)
+    plain_ticks(axes.yaxis)
+    return figure

@@ -1,0 +1,99 @@
+"""The look of every figure: a column wide, and legible in grey and to colour-blind readers."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+COLUMN = 3.4  # inches
+PAGE = 7.0
+
+# Okabe and Ito's colours. Dashes and markers repeat what they say, for print in grey.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#888888")
+DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
+MARKERS = "os^Dv<>PX"
+INK, WARNING = "#333333", "#D55E00"
+
+_RC: dict[Any, Any] = {
+    "text.parse_math": False,  # users' names stay text
+    "text.usetex": False,
+    "font.family": "DejaVu Sans",
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.titley": 1.0,  # a fixed place spares a pass over the tick labels
+    "axes.titlepad": 4,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.2,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "figure.facecolor": "white",
+    "savefig.bbox": "standard",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with mpl.rc_context(_RC), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def look(index: int) -> dict[str, Any]:
+    """The line style of a figure's nth series."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": DASHES[(index + index // len(COLOURS)) % len(DASHES)],
+        "marker": MARKERS[index % len(MARKERS)],
+    }
+
+
+def placed(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """Axes at a place given in inches."""
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+
+
+def plain_ticks(axis: Axis, most: int = 5) -> None:
+    """Ticks such as 0.05 and 200k, which need neither an offset nor typeset mathematics."""
+    if axis.get_scale() == "linear":
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value)))
+    axis.set_minor_locator(NullLocator())
+
+
+def tick_text(value: float) -> str:
+    size = abs(value)
+    if size >= 1e12 or 0 < size < 1e-4:
+        digits, power = f"{value:.2e}".split("e")
+        text = f"{float(digits):g}e{int(power)}"
+    else:
+        scale, suffix = next(
+            unit for unit in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (0, "")) if size >= unit[0]
+        )
+        text = f"{value / (scale or 1):z.6g}{suffix}"
+    return text.replace("-", "−")
+
+
+def png(figure: Figure, dpi: int) -> bytes:
+    figure.set_dpi(dpi)
+    picture = io.BytesIO()
+    FigureCanvasAgg(figure).print_png(picture, pil_kwargs={"compress_level": 1})
+    return picture.getvalue()

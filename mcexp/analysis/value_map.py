@@ -1,0 +1,230 @@
+"""Values as colours on a task's grid, with the policy, the numbers or the routes drawn over them."""
+
+from functools import lru_cache
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
+
+from mcexp.analysis.learned import Greedy, greedy, state_values, visited
+from mcexp.analysis.style import INK, WARNING, placed, plain_ticks
+from mcexp.analysis.text import rounded, shortened
+from mcexp.mdp.layout import Layout, Panel
+from mcexp.result import Result
+
+PALETTE = colormaps["viridis"]
+BLANK, WALL, HAZARD = (0.93, 0.93, 0.93, 1.0), (1.0, 1.0, 1.0, 1.0), (0.8, 0.8, 0.8, 1.0)
+SMALLEST_GLYPH_CELL = 0.055  # inches
+SMALLEST_NUMBER_CELL = 0.27
+
+Glyph = tuple[str, float, float, str]  # text, x, y, colour
+
+
+def value_map(result: Result, trial: int = 0) -> Figure:
+    layout, values = result.layout, state_values(result, trial)
+    assert layout is not None
+    assert values is not None
+    values = np.where(visited(result, trial) & np.isfinite(values), values, np.nan)
+    policy = greedy(result, trial) if layout.kind == "grid" else None
+    grids = [_track_values(result, values)] if layout.kind == "track" else [
+        np.append(values, np.nan)[panel.states] for panel in layout.panels
+    ]  # fmt: skip
+    known = np.concatenate([grid[~np.isnan(grid)] for grid in grids])
+    least, most = (known.min(), known.max()) if len(known) else (0, 0)
+    scale = Normalize(least, most) if most > least else Normalize(least, least + max(1, abs(least)))
+
+    figure, panes, cell = _frame(layout)
+    for axes, panel, grid in zip(panes, layout.panels, grids, strict=True):
+        marks = np.array([list(row) for row in panel.marks]) if panel.marks else np.full(grid.shape, ".")
+        colours = PALETTE(scale(np.nan_to_num(grid)))
+        colours[np.isnan(grid)], colours[marks == "#"] = BLANK, WALL
+        colours[np.isnan(grid) & (marks == "H")] = HAZARD
+        axes.imshow(colours, interpolation="none")
+        ink = np.where(colours[..., :3] @ (0.3, 0.59, 0.11) < 0.5, "white", "black")
+        if cell >= SMALLEST_GLYPH_CELL:
+            _letters(axes, marks, ink, np.isnan(grid) | (layout.kind == "track"), cell)
+        if layout.kind == "track":
+            _routes(axes, result)
+        elif policy and cell >= SMALLEST_GLYPH_CELL:
+            _policy(axes, layout, panel, policy, ink, cell)
+        elif not policy and cell >= SMALLEST_NUMBER_CELL:
+            width = max(abs(least), abs(most))
+            numbers = [
+                (rounded(grid[r, c], width / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))
+            ]
+            _write(axes, numbers, min(8, 110 * cell / max([4, *(len(number[0]) for number in numbers)])))
+        _label(axes, layout, panel, cell, first=axes is panes[0])
+
+    _colour_bar(figure, scale)
+    drawn = policy is not None and cell >= SMALLEST_GLYPH_CELL
+    what = " and greedy policy" if drawn else " and greedy routes" if result.paths else ""
+    figure.text(0.5, 1 - 0.16 / figure.get_figheight(), f"Values{what} of trial {trial}", ha="center", size=8)
+    if drawn and policy and policy.departs.any():
+        note = "Framed: departs from the optimum"
+        figure.text(0.5, 0.06 / figure.get_figheight(), note, ha="center", size=7, color=INK)
+    return figure
+
+
+def _frame(layout: Layout) -> tuple[Figure, list[Axes], float]:
+    """A figure with a pane for each panel, and the side of a cell in inches."""
+    rows, columns = np.max([np.shape(panel.states) for panel in layout.panels], axis=0)
+    across = min(len(layout.panels), 4)
+    down = -(-len(layout.panels) // across)
+    wide = across > 1 or columns > 24
+    cell = min(0.5, (5.0 if wide else 2.6) / (across * columns), (4.2 if down == 1 else 7) / (down * rows))
+    width, height = cell * columns, cell * rows
+    labelled = bool(layout.row_labels)
+    left, below = (0.5, 0.36) if labelled else (0.12, 0.0)
+    pitch = height + below + (0.2 if layout.panels[0].title else 0.0)
+    gap = 0.3 if labelled else 0.1
+    size = (max(3.0, left + across * (width + gap) - gap + 0.72), max(1.3, down * pitch + 0.5))
+    figure = Figure(figsize=size)
+    panes = [
+        placed(
+            figure,
+            left + i % across * (width + gap),
+            0.24 + below + (down - 1 - i // across) * pitch,
+            width,
+            height,
+        )
+        for i in range(len(layout.panels))
+    ]
+    for axes in panes:
+        axes.set_axis_off()
+    return figure, panes, cell
+
+
+def _colour_bar(figure: Figure, scale: Normalize) -> None:
+    height = min(1.6, figure.get_figheight() - 0.6)
+    bar = placed(figure, figure.get_figwidth() - 0.62, (figure.get_figheight() - height) / 2, 0.09, height)
+    ramp = PALETTE(np.linspace(0, 1, 128))[:, None]
+    bar.imshow(
+        ramp, aspect="auto", origin="lower", extent=(0, 1, *scale.inverse([0, 1])), interpolation="none"
+    )
+    bar.xaxis.set_visible(False)
+    bar.yaxis.tick_right()
+    bar.set_frame_on(False)
+    plain_ticks(bar.yaxis, 4)
+
+
+def _track_values(result: Result, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each cell's mean value over the speeds it was visited at, weighted by visits."""
+    assert result.layout is not None
+    shape = np.shape(result.layout.panels[0].states)
+    seen = np.flatnonzero(~np.isnan(values))
+    cells = np.ravel_multi_index(tuple(_cells(result, seen).T), shape)
+    weights = result.visits[0].reshape(len(values), -1).sum(axis=1)[seen]
+    totals, counts = (np.bincount(cells, part, np.prod(shape)) for part in (weights * values[seen], weights))
+    return (totals / np.where(counts > 0, counts, np.nan)).reshape(shape)
+
+
+def _cells(result: Result, states: NDArray[np.int64] | list[int]) -> NDArray[np.int64]:
+    """On a track, a state's label begins with its row and column."""
+    labels = (result.states[state] for state in states)
+    return np.array([label[:2] for label in labels if isinstance(label, tuple)], dtype=int).reshape(-1, 2)
+
+
+def _routes(axes: Axes, result: Result) -> None:
+    routes = [_cells(result, path)[:, ::-1] for path in result.paths]
+    axes.add_collection(LineCollection(routes, colors="white", linewidths=1.9), autolim=False)
+    axes.add_collection(LineCollection(routes, colors="black", linewidths=0.8), autolim=False)
+    stops = np.concatenate([np.empty((0, 2)), *routes])
+    axes.plot(*stops.T, "o", color="black", markeredgecolor="white", markeredgewidth=0.4, markersize=2.8)
+
+
+def _letters(
+    axes: Axes, marks: NDArray[np.str_], ink: NDArray[np.str_], free: NDArray[np.bool_], cell: float
+) -> None:
+    """Marks stand in the middle of a free cell, and small in the corner of a taken one."""
+    lettered = (marks != ".") & (marks != "#")
+    _write(axes, [(marks[r, c], c, r, ink[r, c]) for r, c in np.argwhere(lettered & free)], min(9, 50 * cell))
+    corners = [(marks[r, c], c - 0.34, r - 0.32, ink[r, c]) for r, c in np.argwhere(lettered & ~free)]
+    _write(axes, corners, min(6, 22 * cell))
+
+
+def _policy(
+    axes: Axes, layout: Layout, panel: Panel, policy: Greedy, ink: NDArray[np.str_], cell: float
+) -> None:
+    states = np.array(panel.states)
+    shown = (states >= 0) & policy.visited[states]
+    chosen = policy.chosen[states] & shown[..., None]
+    arrows = all("←" <= symbol <= "⇿" for symbol in layout.symbols)
+    if arrows:  # tied arrows share a cell well; tied letters do not
+        glyphs = [(layout.symbols[a], c, r, ink[r, c]) for r, c, a in np.argwhere(chosen)]
+    else:
+        texts = [
+            (r, c, [layout.symbols[a] for a in np.flatnonzero(chosen[r, c])]) for r, c in np.argwhere(shown)
+        ]
+        glyphs = [("".join(tied) if len(tied) < 3 else "…", c, r, ink[r, c]) for r, c, tied in texts]
+    _write(axes, glyphs, min(15, (50 if arrows else 32) * cell))
+    if len(layout.symbols) == 2:
+        axes.add_collection(
+            LineCollection(borders(chosen[..., 1]), colors="white", linewidths=1.3), autolim=False
+        )
+    outline = 0.43 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+    frames = [outline + (c, r) for r, c in np.argwhere(shown & policy.departs[states])]  # noqa: RUF005
+    for colour, width in (("white", 2.0), (WARNING, 1.1)):
+        axes.add_collection(
+            LineCollection(frames, colors=colour, linewidths=width * min(1, 4 * cell)), autolim=False
+        )
+
+
+def borders(region: NDArray[np.bool_]) -> list[list[tuple[float, float]]]:
+    """The cell edges between a region of a grid and the rest."""
+    flat = [[(c - 0.5, r + 0.5), (c + 0.5, r + 0.5)] for r, c in np.argwhere(region[1:] != region[:-1])]
+    upright = [
+        [(c + 0.5, r - 0.5), (c + 0.5, r + 0.5)] for r, c in np.argwhere(region[:, 1:] != region[:, :-1])
+    ]
+    return flat + upright
+
+
+def _label(axes: Axes, layout: Layout, panel: Panel, cell: float, first: bool) -> None:
+    rows, columns = np.shape(panel.states)
+    stride, step = int(np.ceil(0.15 / cell)), 1 / cell  # `step` is an inch, in cells
+    left = [(text, -0.5 - 0.12 * step, r, INK) for r, text in enumerate(layout.row_labels)]
+    below = [(text, c, rows - 0.5 + 0.09 * step, INK) for c, text in enumerate(layout.column_labels)]
+    _write(axes, left[::stride] + below[::stride], 7)
+    if layout.column_labels:
+        axes.text((columns - 1) / 2, rows - 0.5 + 0.3 * step, layout.column_title, ha="center")
+    if layout.row_labels and first:
+        axes.text(-0.5 - 0.4 * step, (rows - 1) / 2, layout.row_title, va="center", rotation=90)
+    if panel.title:
+        axes.text(
+            (columns - 1) / 2,
+            -0.5 - 0.05 * step,
+            shortened(panel.title, int(17 * cell * columns)),
+            ha="center",
+        )
+
+
+def _write(axes: Axes, glyphs: list[Glyph] | list[tuple], points: float) -> None:
+    """Many short texts as one artist, which draws a hundred times faster than as many Text objects."""
+    if not glyphs:
+        return
+    texts, x, y, colours = zip(*glyphs, strict=True)
+    letters = PathCollection(
+        [_outline(str(text)) for text in texts],
+        sizes=[points**2],
+        offsets=np.column_stack([x, y]),
+        offset_transform=axes.transData,
+        transform=Affine2D(),
+        facecolors=colours,
+        linewidths=0,
+        clip_on=False,
+    )
+    axes.add_collection(letters, autolim=False)
+
+
+@lru_cache(maxsize=4096)
+def _outline(text: str) -> Path:
+    """A text's outline at size 1, centred on the origin."""
+    path = TextPath((0, 0), text.strip().replace("-", "−") or ".", size=1)
+    drawn = path.vertices[path.codes != Path.CLOSEPOLY]  # type: ignore[index]
+    return Path(path.vertices - (drawn.min(axis=0) + drawn.max(axis=0)) / 2, path.codes)
