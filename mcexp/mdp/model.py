@@ -36,3 +36,33 @@ class Model:
     @cached_property
     def terminal(self) -> NDArray[np.bool_]:
         return np.asarray(~self.legal.any(axis=1))
+
+    @cached_property
+    def pair(self) -> NDArray[np.int32]:
+        """[outcome]: the pair that it belongs to."""
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def origin(self) -> NDArray[np.int32]:
+        """[outcome]: the state that it leaves."""
+        return self.pair // np.int32(self.n_actions)
+
+    @cached_property
+    def mean_reward(self) -> NDArray[np.float64]:
+        """r(s, a). Rewards that cancel give exactly 0, on which a loop's having a value depends."""
+        mean = self.expectation(self.reward)
+        return np.where(abs(mean) <= 1e-15 * self.expectation(abs(self.reward)), 0.0, mean)
+
+    def expectation(self, of_outcome: NDArray[np.float64]) -> NDArray[np.float64]:
+        """[state, action]: the mean of a number given for each outcome; 0 for illegal pairs."""
+        sums = np.bincount(self.pair, self.probability * of_outcome, self.n_states * self.n_actions)
+        return np.asarray(sums, dtype=np.float64).reshape(self.n_states, self.n_actions)
+
+    def expected_next(self, of_state: NDArray[np.float64]) -> NDArray[np.float64]:
+        """[state, action]: the mean of a number given for each next state, counting the end as 0."""
+        return self.expectation(np.append(of_state, 0.0)[self.successor])
+
+
+def evenly(actions: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The policy that picks uniformly among the marked actions."""
+    return actions / np.maximum(actions.sum(axis=1, keepdims=True), 1)

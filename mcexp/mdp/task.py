@@ -4,6 +4,10 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.errors import McexpError
 from mcexp.mdp.layout import Layout
 from mcexp.mdp.model import Model
 
@@ -63,3 +67,17 @@ class Task:
     @property
     def n_actions(self) -> int:
         return len(self.actions)
+
+    @property
+    def legal(self) -> NDArray[np.bool_]:
+        """[state, action]. Without a model, every action is legal."""
+        return self.model.legal if self.model else np.ones((self.n_states, self.n_actions), dtype=bool)
+
+    def require_model(self, purpose: str) -> Model:
+        if self.model is None:
+            raise McexpError(f"{purpose} needs a transition table, and this environment has none")
+        return self.model
+
+    def name_state(self, state: int) -> str:
+        """A state as messages call it."""
+        return f"state {self.states[state]!r}" if state < len(self.states) else f"hidden state {state}"

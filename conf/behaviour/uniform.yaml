@@ -1,0 +1,3 @@
+# Every legal action is equally likely.
+name: uniform
+_target_: mcexp.policies.fixed.uniform

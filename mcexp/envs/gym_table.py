@@ -1,0 +1,89 @@
+"""Gymnasium's transition tables as models, with readable labels for its own toy-text environments."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mcexp.envs.grids import cells, grid_layout
+from mcexp.mdp.builder import build_model
+from mcexp.mdp.layout import Layout, Panel
+from mcexp.mdp.model import Model
+from mcexp.mdp.task import Task
+
+STANDS = ("R", "G", "Y", "B")
+
+
+@dataclass(frozen=True)
+class Labels:
+    states: Sequence[Hashable]
+    actions: Sequence[Hashable]
+    layout: Layout | None = None
+
+
+def table_task(env: Any, labels: Labels, gamma: float, max_steps: int) -> Task:
+    return Task(table_model(env, labels), labels.states, labels.actions, gamma, max_steps, labels.layout)
+
+
+def table_model(env: Any, labels: Labels) -> Model:
+    """Read `P[state][action]`, a list of (probability, next state, reward, terminated)."""
+    n_states, n_actions = len(labels.states), len(labels.actions)
+    first_state, first_action = int(env.observation_space.start), int(env.action_space.start)
+    rows = [
+        (state, action, *outcome)
+        for state in range(n_states)
+        for action in range(n_actions)
+        for outcome in env.P[first_state + state][first_action + action]
+    ]
+    state, action, probability, following, reward, terminated = np.array(rows, dtype=np.float64).T
+    following, ends = following.astype(int) - first_state, terminated != 0
+    start = np.asarray(env.initial_state_distrib, dtype=np.float64)
+
+    # A goal has rows of its own in P, which no episode uses. It is known by how it is entered.
+    states = np.arange(n_states)
+    ended_in = np.isin(states, following[ends])
+    continued_in = np.isin(states, following[~ends & (following != state)])
+    return build_model(
+        labels.states,
+        labels.actions,
+        state=state,
+        action=action,
+        probability=probability,
+        successor=np.where(ends, n_states, following),
+        reward=reward,
+        start=start,
+        terminal=ended_in & ~continued_in & (start == 0),
+    )
+
+
+def lake_labels(env: Any) -> Labels:
+    marks = [b"".join(row).decode().replace("F", ".") for row in env.desc]
+    actions = ["left", "down", "right", "up"]
+    return Labels(cells(marks), actions, grid_layout(marks, actions))
+
+
+def cliff_labels(env: Any) -> Labels:
+    height, width = env.shape
+    marks = ["." * width] * (height - 1) + ["S" + "H" * (width - 2) + "G"]
+    actions = ["up", "right", "down", "left"]
+    return Labels(cells(marks), actions, grid_layout(marks, actions))
+
+
+def taxi_labels(env: Any) -> Labels:
+    """States are (row, column, passenger, destination)."""
+    places = (*STANDS, "taxi")
+    decoded = (env.decode(state) for state in range(env.observation_space.n))
+    states = [(row, column, places[passenger], STANDS[goal]) for row, column, passenger, goal in decoded]
+
+    def panel(passenger: int, goal: int, title: str) -> Panel:
+        heading_for = env.locs[goal if places[passenger] == "taxi" else passenger]
+        grid = [[env.encode(row, column, passenger, goal) for column in range(5)] for row in range(5)]
+        marks = ["".join(".G"[(row, column) == heading_for] for column in range(5)) for row in range(5)]
+        return Panel(grid, title, marks)
+
+    # One fetch from each stand and one ride to each: the other fetches differ only in what follows.
+    fetches = [panel(n, (n + 1) % 4, f"fetch at {STANDS[n]} for {STANDS[(n + 1) % 4]}") for n in range(4)]
+    rides = [panel(4, n, f"ride to {STANDS[n]}") for n in range(4)]
+    layout = Layout(fetches + rides, ["↓", "↑", "→", "←", "P", "D"])
+    return Labels(states, ["south", "north", "east", "west", "pickup", "dropoff"], layout)

@@ -1,0 +1,68 @@
+"""Exact policy evaluation and greedy improvement (Sutton and Barto, 4.1 and 4.2). Nothing here is capped."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcexp.errors import McexpError
+from mcexp.mdp.graph import Mask, distance, endless, reachable
+from mcexp.mdp.linear import Floats, chain_values
+from mcexp.mdp.model import Model, evenly
+from mcexp.mdp.task import Task
+
+NEAR_TIE = 1e-9
+
+
+def evaluate_policy(task: Task, policy: Floats) -> tuple[Floats, Floats]:
+    """(v_pi, q_pi) over the model's states. A state with no finite value is NaN, or refused if reachable."""
+    model = task.require_model("exact evaluation")
+    taken = (policy > 0) & model.legal
+    undefined = np.zeros(model.n_states, dtype=bool)
+    if task.gamma == 1:
+        # Going on for ever has a value only where no more reward is to come.
+        spent = distance(model, taken, (taken & (model.mean_reward != 0)).any(axis=1)) < 0
+        stuck = endless(model, taken, spent)
+        if stuck.any():
+            met = stuck & reachable(model, taken)
+            if met.any():
+                raise McexpError(
+                    f"the policy never ends from {task.name_state(int(met.argmax()))} and keeps collecting "
+                    "rewards, so it has no finite value; use another policy or env.gamma below 1"
+                )
+            undefined = distance(model, taken, stuck) >= 0
+        taken[spent | undefined] = False
+    v = chain_values(model, np.where(taken, policy, 0.0), model.mean_reward, task.gamma)
+    v[undefined] = np.nan
+    return v, action_values(model, v, task.gamma)
+
+
+def action_values(model: Model, v: Floats, gamma: float) -> Floats:
+    """q(s, a) = r(s, a) + gamma E[v(s')]: 0 in terminal states, NaN for illegal actions."""
+    q = model.mean_reward + gamma * model.expected_next(v)
+    q[~model.legal & ~model.terminal[:, None]] = np.nan
+    return q
+
+
+def tie_tolerance(v: Floats) -> float:
+    """1e-9, unless the values are so large that it is rounding, or so small that it is everything."""
+    scale = np.nanmax(abs(v), initial=0.0)
+    return float(np.clip(NEAR_TIE, 1e-13 * scale, 1e-6 * scale))
+
+
+def best_actions(model: Model, q: Floats) -> Mask:
+    """The legal actions within a near-tie of the best; all legal ones where no value is known."""
+    known = np.where(model.legal & ~np.isnan(q), q, -np.inf)
+    best = known.max(axis=1, keepdims=True)
+    return model.legal & (known >= best - tie_tolerance(best[np.isfinite(best)]))
+
+
+def greedy_policy(task: Task, v: ArrayLike) -> Floats:
+    """pi'(s) = argmax_a r(s, a) + gamma E[v(s')] (4.9), with ties shared equally.
+
+    Improving on state values takes a model, which is why Monte Carlo control learns action values.
+    """
+    model = task.require_model("greedy improvement from state values")
+    values = np.asarray(v, dtype=np.float64)
+    if values.shape not in ((len(task.states),), (model.n_states,)):
+        raise McexpError(f"v has shape {values.shape}; give one value for each of {len(task.states)} states")
+    values = np.pad(values, (0, model.n_states - len(values)))
+    return evenly(best_actions(model, action_values(model, values, task.gamma)))

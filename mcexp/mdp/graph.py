@@ -1,0 +1,105 @@
+"""What can follow what, whatever the probabilities. `allowed[state, action]` marks the actions in use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.jit import kernel
+from mcexp.mdp.model import Model
+
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.int32]
+
+
+def reachable(model: Model, allowed: Mask, start: Mask | None = None) -> Mask:
+    """The non-terminal states that can be visited from `start`, by default the model's own."""
+    origin, successor = _edges(model, allowed)
+    seeds = model.start > 0 if start is None else start
+    return _spread(origin, successor, np.append(~seeds, True))[:-1] >= 0
+
+
+def distance(model: Model, allowed: Mask, goal: Mask, *, or_end: bool = False) -> Indices:
+    """The fewest steps in which each state can reach `goal`, or with `or_end` the end; -1 if it cannot."""
+    origin, successor = _edges(model, allowed)
+    return _spread(successor, origin, ~np.append(goal, or_end))[:-1]
+
+
+def endless(model: Model, allowed: Mask, exits: Mask | None = None) -> Mask:
+    """The states from which neither the end nor any of `exits` can be reached."""
+    goal = model.terminal if exits is None else model.terminal | exits
+    return distance(model, allowed, goal, or_end=True) < 0
+
+
+def terminates(model: Model, allowed: Mask) -> bool:
+    """Whether a policy that takes just these actions ends with probability 1 from the start."""
+    return not (endless(model, allowed) & reachable(model, allowed)).any()
+
+
+def sustainable(model: Model, allowed: Mask) -> Mask:
+    """The allowed pairs after which, whatever happens, the episode can go on with allowed pairs alone."""
+    allowed = allowed & model.legal
+    states, actions = np.nonzero(allowed)
+    used = allowed.ravel()[model.pair]
+    # States and pairs are both nodes. A pair falls with any of its successors, a state with all its pairs.
+    first_pair = model.end + 1
+    node_of_pair = first_pair + np.cumsum(allowed) - 1
+    source = np.concatenate([model.successor[used], first_pair + np.arange(len(states))])
+    target = np.concatenate([node_of_pair[model.pair[used]], states])
+    needed = np.concatenate([allowed.sum(axis=1), np.ones(1 + len(states), dtype=int)])
+    allowed[states, actions] = _spread(source, target, needed)[first_pair:] < 0
+    return allowed
+
+
+def surely_ending(model: Model, allowed: Mask) -> Mask:
+    """The allowed pairs after which the episode can be ended with probability 1."""
+    while True:
+        allowed = sustainable(model, allowed)
+        stuck = endless(model, allowed)
+        if not allowed[stuck].any():
+            return allowed
+        allowed[stuck] = False
+
+
+def _edges(model: Model, allowed: Mask) -> tuple[Indices, Indices]:
+    used = np.asarray(allowed, dtype=bool).ravel()[model.pair]
+    return model.origin[used], model.successor[used]
+
+
+def _spread(source: NDArray, target: NDArray, needed: NDArray) -> Indices:
+    """The round in which each node fires, or -1. It fires once `needed` of the edges into it have."""
+    depth, last_edge, queue = np.full((3, len(needed)), -1, dtype=np.int32)
+    edges = [nodes.astype(np.int32, copy=False) for nodes in (source, target)]
+    _breadth_first(*edges, needed.astype(np.int32), depth, last_edge, np.empty_like(edges[0]), queue)
+    return depth
+
+
+@kernel
+def _breadth_first(
+    source: Indices,
+    target: Indices,
+    needed: Indices,
+    depth: Indices,
+    last_edge: Indices,
+    previous_edge: Indices,
+    queue: Indices,
+) -> None:
+    for edge in range(len(source)):
+        previous_edge[edge] = last_edge[source[edge]]
+        last_edge[source[edge]] = edge
+    head = tail = 0
+    for node in range(len(needed)):
+        if needed[node] == 0:
+            depth[node] = 0
+            queue[tail] = node
+            tail += 1
+    while head < tail:
+        node = queue[head]
+        head += 1
+        edge = last_edge[node]
+        while edge >= 0:
+            reached = target[edge]
+            needed[reached] -= 1
+            if needed[reached] == 0:
+                depth[reached] = depth[node] + 1
+                queue[tail] = reached
+                tail += 1
+            edge = previous_edge[edge]

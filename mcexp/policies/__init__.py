@@ -1,0 +1,1 @@
+"""Fixed policies, as probabilities `[state, action]` over all of a task's states."""
