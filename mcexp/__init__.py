@@ -4,13 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mcexp.api import run as run
+    from mcexp.api import solve as solve
     from mcexp.errors import McexpError as McexpError
+    from mcexp.mdp.evaluation import greedy_policy as greedy_policy
+    from mcexp.mdp.rules import finite_task as finite_task
+    from mcexp.mdp.task import Simulator as Simulator
+    from mcexp.mdp.task import Task as Task
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {
     "McexpError": "mcexp.errors",
+    "Simulator": "mcexp.mdp.task",
+    "Task": "mcexp.mdp.task",
+    "finite_task": "mcexp.mdp.rules",
+    "greedy_policy": "mcexp.mdp.evaluation",
+    "run": "mcexp.api",
+    "solve": "mcexp.api",
 }
 __all__ = list(_HOMES)
 
