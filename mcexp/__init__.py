@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from mcexp.api import run as run
     from mcexp.api import solve as solve
     from mcexp.errors import McexpError as McexpError
+    from mcexp.tracking.reading import load as load
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
     from mcexp.mdp.rules import finite_task as finite_task
     from mcexp.mdp.task import Simulator as Simulator
@@ -16,6 +17,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {
+    "load": "mcexp.tracking.reading",
     "McexpError": "mcexp.errors",
     "Simulator": "mcexp.mdp.task",
     "Task": "mcexp.mdp.task",

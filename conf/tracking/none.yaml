@@ -1,0 +1,2 @@
+# Records nothing.
+{}

@@ -1,0 +1,75 @@
+"""One attempt at a configuration, as the store sees it. Whoever makes one holds the workbench's lock."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcexp.errors import McexpError
+from mcexp.result import Result
+from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
+from mcexp.tracking.mlflow_store import Store, StoreError
+from mcexp.tracking.record import Origin
+from mcexp.tracking.run import WORKBENCH, StoredRun
+
+
+@dataclass
+class Attempt:
+    store: Store
+    experiment: str
+    config: dict[str, Any]
+    origin: Origin
+    workbench: str
+    tags: Mapping[str, str]
+    run_id: str | None = None
+    starting: bool = False
+
+    def start(self) -> str:
+        """Create the run, once."""
+        if self.run_id is None:
+            stop_runs(self.store, self._running_here(), "KILLED", "its process died")
+            self.store.client  # noqa: B018 (seconds the first time, and an interrupt meanwhile has nothing to mark)
+            self.starting = True
+            tags = {**self.tags, WORKBENCH: self.workbench}
+            self.run_id = start_run(self.store, self.experiment, self.config, self.origin, tags)
+        return self.run_id
+
+    def finish(self, result: Result, record: Path, repeat: bool) -> str:
+        """Store the result, and return the id of the run that stands for it."""
+        try:
+            run_id = self.start()
+            finish_run(self.store, run_id, result, record)
+        except StoreError as error:
+            raise StoreError(f"{error}; the result is kept, and the same command will store it") from None
+        with suppress(StoreError):  # the result is safe, and readers count twins once anyway
+            return self._settle(run_id, repeat)
+        return run_id
+
+    def stop(self, error: BaseException) -> None:
+        if isinstance(error, Exception) and not isinstance(error, StoreError):
+            with suppress(McexpError):  # a failure that comes early deserves a run as well
+                self.start()
+        if self.starting:
+            note_stop(self.store, self._running_here(), error)
+
+    def _settle(self, run_id: str, repeat: bool) -> str:
+        """The lock does not reach other machines, so two may finish one configuration. The first keeps it."""
+        twins = self._twins()
+        overtaken = [run.run_id for run in twins if run.status == "RUNNING"]
+        stop_runs(self.store, overtaken, "KILLED", f"run {run_id} finished the same configuration")
+        finished = sorted((run.ended or 0, run.run_id) for run in twins if run.has_result)
+        if repeat or not finished or (first := finished[0][1]) == run_id:
+            return run_id
+        self.store.set_tags([first], self.tags)
+        self.store.delete_run(run_id)
+        return first
+
+    def _twins(self) -> list[StoredRun]:
+        return self.store.runs(self.experiment, identities=[self.origin.identity(self.config).digest])
+
+    def _running_here(self) -> Iterator[str]:
+        """Runs made under the lock that we hold: this attempt's own, or a dead process's."""
+        for run in self._twins():
+            if run.status == "RUNNING" and run.tags.get(WORKBENCH) == self.workbench:
+                yield run.run_id

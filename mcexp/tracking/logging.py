@@ -1,0 +1,104 @@
+"""Writing runs. A run is FINISHED only once everything about it is stored."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mcexp.errors import McexpError
+from mcexp.tracking import names
+from mcexp.tracking.address import scrubbed
+from mcexp.tracking.files import write_files, writing
+from mcexp.tracking.interrupts import terminable, within
+from mcexp.tracking.mlflow_store import Point, Store
+from mcexp.tracking.run import CODE, FAMILY, HEADLINE, IDENTITY, INPUTS, REASON
+from mcexp.tracking.store import open_store
+
+if TYPE_CHECKING:
+    from mcexp.result import Result
+    from mcexp.tracking.record import Origin
+
+PARTING_SECONDS = {"KILLED": 0.6, "FAILED": 5.0}  # how long a store may take to note that a run has stopped
+
+
+def start_run(
+    store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]
+) -> str:
+    identity = origin.identity(config)
+    own = {
+        IDENTITY: identity.digest,
+        FAMILY: identity.family,
+        CODE: identity.code,
+        INPUTS: json.dumps(identity.inputs),
+    }
+    if git := origin.provenance.get("git"):
+        own |= {"mlflow.source.git.commit": str(git["commit"]), "mcexp.git_dirty": json.dumps(git["dirty"])}
+    return store.create_run(experiment, names.run_name(config), names.params(config), {**tags, **own})
+
+
+def finish_run(store: Store, run_id: str, result: Result, record: Path) -> None:
+    """Store the record in the folder `record`, with its pictures and series."""
+    from mcexp.tracking import series
+    from mcexp.tracking.previews import previews
+
+    pictures = previews(result)
+    with writing(record):
+        write_files(record, pictures)
+    store.upload(run_id, record)
+    store.log_points(run_id, series.points(result))
+    store.set_tags([run_id], {HEADLINE: json.dumps(series.headline(result))})
+    store.end_run(run_id, "FINISHED")
+
+
+def stop_runs(store: Store, run_ids: Iterable[str], status: str, reason: str) -> None:
+    for run_id in run_ids:
+        store.set_tags([run_id], {REASON: scrubbed(reason, store.address.uri)[:1000]})
+        store.end_run(run_id, status)
+
+
+def note_stop(store: Store, run_ids: Iterable[str], error: BaseException) -> None:
+    """Mark runs as ended by `error`, if the store answers in time. If not, the next attempt tidies up."""
+    if isinstance(error, Exception):
+        cause = "" if isinstance(error, McexpError) else f"{type(error).__name__}: "
+        status, reason = "FAILED", f"{cause}{error}"
+    else:
+        status, reason = "KILLED", "interrupted"
+    with suppress(McexpError, TimeoutError):
+        within(PARTING_SECONDS[status], lambda: stop_runs(store, run_ids, status, reason))
+
+
+@contextmanager
+def noting_stop(store: Store, run_id: str) -> Iterator[None]:
+    try:
+        with terminable():
+            yield
+    except BaseException as error:
+        note_stop(store, [run_id], error)
+        raise
+
+
+def log_estimate(
+    uri: str | None,
+    experiment: str,
+    name: str,
+    params: Mapping[str, Any],
+    metrics: Mapping[str, float],
+    files: Mapping[str, bytes],
+) -> str:
+    """Record an estimate from logged episodes as a run of its own, and return the run's id."""
+    store = open_store(uri)
+    run_id = store.create_run(experiment, name[: names.LONGEST_NAME], names.params(params), {})
+    with noting_stop(store, run_id), tempfile.TemporaryDirectory(prefix="mcexp-") as folder:
+        with writing(Path(folder)):
+            write_files(Path(folder), files)
+        store.upload(run_id, Path(folder))
+        finite = {key: float(value) for key, value in metrics.items() if isfinite(value)}
+        keys = {key: "/".join(map(names.mlflow_key, key.split("/"))) for key in finite}
+        store.log_points(run_id, [Point(keys[key], value, 0) for key, value in finite.items()])
+        store.end_run(run_id, "FINISHED")
+    return run_id

@@ -1,0 +1,69 @@
+"""A config as MLflow shows it: a name, and flat params."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mcexp.tracking import presets
+from mcexp.tracking.identity import digest
+
+LEADING = ("env", "schedule", "policy", "algorithm")  # always named, first what is most often swept
+TRAILING = ("trials", "episodes", "steps", "checkpoints")
+LONGEST_VALUE, LONGEST_NAME = 32, 240
+LONGEST_KEY, LONGEST_PARAM = 250, 6000  # MLflow's limits
+
+
+def run_name(config: Mapping[str, Any]) -> str:
+    """The main choices, then whatever is not a default: `taxi constant(value=0.05) mc_control seed=1`.
+
+    Two configs cannot differ without one of them leaving a default, so a sweep's names all differ.
+    """
+    words = [_option(key, config[key]) for key in LEADING if isinstance(config.get(key), dict)]
+    for key in sorted((key for key in config if key not in LEADING), key=TRAILING.__contains__):
+        value = config[key]
+        if isinstance(value, dict):
+            if (option := _option(key, value)) != presets.usual_option(key, config["algorithm"]["name"]):
+                words.append(f"{key}={option}")
+        elif value != presets.top_level().get(key):
+            words.append(f"{key}={_short(value, LONGEST_VALUE)}")
+    return _short(" ".join(words), LONGEST_NAME)
+
+
+def _option(group: str, settings: Mapping[str, Any]) -> str:
+    name = settings["name"]
+    defaults = presets.preset(group, name) or {"name": name, "_target_": settings.get("_target_")}
+    usual = dict(_flattened(defaults))
+    changed = [
+        f"{key}={_short(value, LONGEST_VALUE)}"
+        for key, value in _flattened(settings)
+        if value != usual.get(key) or key not in usual
+    ]
+    return f"{name}({','.join(changed)})" if changed else str(name)
+
+
+def _short(value: Any, longest: int) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    text = text.removesuffix(".0") if isinstance(value, float) else text
+    if len(text) <= longest and text.isprintable():
+        return text
+    shown = "".join(filter(str.isprintable, text))
+    head, tail = (longest - 6) // 3, 2 * (longest - 6) // 3
+    return f"{shown[:head]}…{shown[head:][-tail:]}#{digest(text.encode())[:4]}"
+
+
+def params(config: Mapping[str, Any]) -> dict[str, str]:
+    """The config with dotted keys, cut to what MLflow accepts. `config.yaml` is the full record."""
+    return {mlflow_key(key): str(value)[:LONGEST_PARAM] for key, value in _flattened(config)}
+
+
+def mlflow_key(key: str) -> str:
+    return re.sub(r"[^\w. -]|^\.", "_", key)[:LONGEST_KEY]
+
+
+def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
