@@ -9,6 +9,8 @@ defaults:
   - algorithm: mc_recency
   - tracking: mlflow
   - experiment: null
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
 
 seed: 0
 trials: 50
@@ -20,3 +22,18 @@ rollouts: 20 # episodes per checkpoint that score an environment with no model
 workers: null # threads; null is every usable core
 force: false # repeat a run that has already finished
 debug: false # run the loop in plain Python, for a debugger
+
+report:
+  out: null # a folder: the command ends by writing its report there
+
+# MLflow is the record, so Hydra writes no folders and no logs.
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: .
+    subdir: .
+  job:
+    name: mcexp
+    chdir: false

@@ -1,1 +1,56 @@
-"""The commands."""
+"""The commands. `mcexp NAME ...` runs the module of that name; anything else is the main job."""
+
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from keyword import iskeyword
+
+from mcexp.errors import McexpError
+
+COMMANDS = {
+    "ui": "open the MLflow UI on your runs",
+    "runs": "list the stored runs",
+    "show": "print a run's summary and policy",
+    "solve": "print an environment's exact optimum",
+    "estimate": "estimate values from a file of logged episodes",
+    "episodes": "write episodes of a policy to a file",
+    "report": "turn a sweep into a paper's figures and tables",
+    "export": "bundle an experiment for others",
+    "import": "add such a bundle to your store",
+    "reproduce": "run a stored run or bundle again and compare",
+    "init": "start a project with parts of your own",
+    "check": "test your own parts against the interfaces",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _dispatch(words) or 0
+        sys.stdout.flush()
+        return status
+    except McexpError as error:
+        print(f"mcexp: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("mcexp: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `mcexp runs | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _dispatch(words: list[str]) -> int | None:
+    name = words[0] if words else ""
+    if name in COMMANDS:
+        return import_module(f"mcexp.cli.{name}{'_' * iskeyword(name)}").main(words[1:])
+    if name.isidentifier():
+        close = get_close_matches(name.lower(), COMMANDS, n=1)
+        mend = (
+            f"did you mean {close[0]}?" if close else "settings are key=value, and --help lists the commands"
+        )
+        raise McexpError(f"there is no command {name}; {mend}")
+    return import_module("mcexp.cli.train").main(words)

@@ -1,0 +1,5 @@
+import sys
+
+from mcexp.cli import main
+
+sys.exit(main())

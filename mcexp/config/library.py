@@ -1,0 +1,172 @@
+"""The YAML files that Hydra composes: the user's folders first, then the built-in one."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import yaml
+from hydra import version
+from hydra._internal.config_repository import ConfigRepository
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.default_element import ConfigDefault, GroupDefault
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from mcexp.errors import McexpError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
+GROUPS = (*PARTS, "tracking", "experiment")
+PRIMARY = "config"
+_PROJECT = "your conf/config"  # stands for the user's own config.yaml in the defaults list
+_EXTRAS = {"joblib": "joblib", "submitit": "slurm", "optuna": "optuna"}
+_lock = threading.RLock()
+
+
+def user_folders(config_dir: str | Path | None) -> tuple[Path, ...]:
+    if config_dir is not None and not Path(config_dir).expanduser().is_dir():
+        raise McexpError(f"the config folder {config_dir} does not exist; name a folder such as ./conf")
+    found = (Path(name).expanduser().resolve() for name in (config_dir, "conf") if name is not None)
+    return tuple(dict.fromkeys(path for path in found if path.is_dir() and path != BUILT_IN))
+
+
+def stamp(folders: tuple[Path, ...]) -> tuple[object, ...]:
+    """Changes whenever a library over these folders must be read again."""
+    files = [
+        (entry, (status := os.stat(entry)).st_mtime_ns, status.st_size)  # noqa: PTH116
+        for folder in (*folders, BUILT_IN)
+        for parent, _, names in os.walk(folder)
+        for entry in (f"{parent}/{name}" for name in names if name.endswith((".yaml", ".yml")))
+        if os.access(entry, os.R_OK)
+    ]
+    return (GlobalHydra.instance().is_initialized(), *files)
+
+
+class Library(ConfigRepository):
+    """Hydra's repository, except that no file of the user's is passed over in silence."""
+
+    def __init__(self, folders: tuple[Path, ...]) -> None:
+        self.folders = folders
+        self.search_path = create_config_search_path(str(BUILT_IN))
+        for folder in folders:
+            self.search_path.prepend("user", f"file://{folder}", anchor=SearchPathQuery(provider="main"))
+        super().__init__(self.search_path)
+        self._built_in = next(source for source in self.sources if source.provider == "main")
+        self._project = self._project_config()
+
+    def config_exists(self, config_path: str) -> bool:
+        return config_path == _PROJECT or super().config_exists(config_path)
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        if config_path == PRIMARY:
+            return self._primary()
+        if config_path == _PROJECT:
+            assert self._project is not None
+            return replace(deepcopy(self._project), defaults_list=[])
+        for folder in self.folders:
+            if (path := folder / f"{config_path}.yml").is_file() and not path.with_suffix(".yaml").exists():
+                raise McexpError(f"Hydra reads only .yaml files; rename {path}")
+        try:
+            loaded = super().load_config(config_path)
+        except OSError as error:  # OmegaConf's word for a file that holds a lone number
+            raise McexpError(
+                f"{config_path}.yaml cannot be read ({error}); it must hold `key: value` lines"
+            ) from None
+        if loaded is not None and not isinstance(loaded.config, DictConfig):
+            raise McexpError(f"{config_path}.yaml is a list; it must hold `key: value` lines")
+        if loaded is not None and config_path.startswith("experiment/"):
+            loaded.header["package"] = loaded.header["package"] or "_global_"
+        return loaded
+
+    def _primary(self) -> ConfigResult:
+        """The built-in config.yaml, with the user's choices in place and their values after its groups."""
+        primary = self._with_defaults(self._built_in.load_config(PRIMARY))
+        if self._project is not None:
+            assert primary.defaults_list is not None
+            ours = {d.group: d for d in primary.defaults_list if isinstance(d, GroupDefault)}
+            for default in deepcopy(self._project.defaults_list or []):
+                if isinstance(default, GroupDefault) and (group := str(default.group).lstrip("/")) in ours:
+                    ours[group].value = default.value
+                elif not default.is_self():
+                    primary.defaults_list.append(default)
+            before_experiment = primary.defaults_list.index(ours["experiment"])
+            primary.defaults_list.insert(before_experiment, ConfigDefault(_PROJECT, package="_global_"))
+        return primary
+
+    def _project_config(self) -> ConfigResult | None:
+        """The user's config.yaml, unless it belongs to a Hydra app of their own."""
+        found = [s for s in self.sources if s.provider == "user" and s.is_config(PRIMARY)]
+        if not found or GlobalHydra.instance().is_initialized():
+            return None
+        project = self._with_defaults(found[0].load_config(PRIMARY))
+        known = [*GROUPS, "cases", *map(str, self._built_in.load_config(PRIMARY).config)]
+        named = [str(d.group).lstrip("/") for d in project.defaults_list or [] if isinstance(d, GroupDefault)]
+        for key in [*map(str, project.config), *named]:
+            if not get_close_matches(
+                key.split("/")[0], known, cutoff=0.8
+            ):  # a near miss is refused as a typo
+                path = Path(found[0].path, "config.yaml")
+                warnings.warn(f"{path} is not used: it sets {key}, so it is another program's", stacklevel=1)
+                return None
+        return project
+
+    def _with_defaults(self, loaded: ConfigResult) -> ConfigResult:
+        listed = self._extract_defaults_list(PRIMARY, loaded.config)
+        return replace(loaded, defaults_list=self._create_defaults_list(PRIMARY, listed))
+
+
+@contextmanager
+def composing() -> Iterator[None]:
+    """Borrow Hydra's global state, and turn its errors into one line."""
+    with _lock:
+        if not OmegaConf.has_resolver("now"):
+            setup_globals()
+        base = version.VersionBase.instance()
+        before = base.version_base
+        version.setbase("1.3")
+        try:
+            yield
+        except McexpError:
+            raise
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, RecursionError) as error:
+            raise McexpError(_one_line(error)) from None
+        finally:
+            base.version_base = before
+
+
+def did_you_mean(word: str, choices: list[str]) -> str:
+    close = get_close_matches(word.lower(), choices, n=1)
+    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(choices)}"
+
+
+def _one_line(error: BaseException) -> str:
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+        group, _, option = error.missing_cfg_file.rpartition("/")
+        for plugin, extra in _EXTRAS.items():
+            if group.startswith("hydra/") and option.startswith(plugin):
+                return f"{group}={option} is not installed; add mcexp's extra: pip install '.[{extra}]'"
+        mend = did_you_mean(option, list(error.options)) if error.options else "add it to your conf folder"
+        return f"there is no {group}={option}; {mend}" if group else f"there is no {option}.yaml; {mend}"
+    if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
+        return f"{mark.name}, line {mark.line + 1}, is not valid YAML: {error.problem}"
+    if isinstance(error, UnicodeError):
+        return "a config file is not UTF-8 text; save it as UTF-8"
+    if isinstance(error, RecursionError):
+        return "a config file lists itself in its defaults; to extend a built-in, give your file a new name"
+    if isinstance(error, OmegaConfBaseException):
+        return f"{error.full_key or 'config'}: {str(error).splitlines()[0]}"
+    lines = [line for line in str(error).splitlines() if not line.startswith(("To append", "See http"))]
+    cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else None
+    return " ".join(" ".join([*lines, _one_line(cause) if cause else ""]).split())

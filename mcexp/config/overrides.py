@@ -1,0 +1,102 @@
+"""Read `key=value` words with Hydra's grammar."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Override
+from hydra.errors import HydraException
+
+from mcexp.config.library import GROUPS, Library
+from mcexp.errors import McexpError
+
+Grid = dict[str, list[Any]]  # the values to try for each dotted key
+MAX_JOBS = 100_000
+
+# Hydra would read the run id 012e45 or the folder 1.10 as a number.
+_TEXT_KEYS = (".run_id", ".path", "tracking.experiment", "report.out")
+
+
+def key_of(word: str) -> str:
+    """No key needs Hydra's `+` here, and none is excused by it."""
+    return word.partition("=")[0].strip().lstrip("+~")
+
+
+def is_hydra(word: str) -> bool:
+    return key_of(word).startswith(("hydra.", "hydra/"))
+
+
+def grid_of(words: Iterable[str], library: Library) -> Grid:
+    """A later word replaces an earlier one with the same key."""
+    grid: Grid = {}
+    for word in words:
+        key, values = key_of(word), _values(word, library)
+        if key in GROUPS and len(values) == 1 and isinstance(values[0], dict):
+            grid |= {f"{key}.{name}": [value] for name, value in values[0].items()}
+        else:
+            grid[key] = values
+    return grid
+
+
+def grid_in_file(entries: Mapping[str, Any], library: Library) -> Grid:
+    """In YAML, text is read as on the command line and anything else is one value."""
+    grid: Grid = {}
+    for key, value in _dotted(entries):
+        grid |= grid_of([f"{key}={value}"], library) if isinstance(value, str) else {key_of(key): [value]}
+    return grid
+
+
+def words_of(overrides: Mapping[str, Any]) -> list[str]:
+    """Words for people to read. The tracking address is left out, since it may hold a password."""
+    shown = {key: value for key, value in overrides.items() if key != "tracking.uri"}
+    return [f"{key}={Override._get_value_element_as_str(value)}" for key, value in shown.items()]
+
+
+def parsed(word: str) -> Override | None:
+    try:
+        return OverridesParser.create().parse_override(word)
+    except HydraException:
+        return None
+
+
+def _dotted(entries: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in entries.items():
+        if key in GROUPS and isinstance(value, dict):
+            yield from ((f"{key}.{name}", inner) for name, inner in value.items())
+        else:
+            yield str(key), value
+
+
+def _values(word: str, library: Library) -> list[Any]:
+    key, (_, equals, text) = key_of(word), word.partition("=")
+    if word.startswith("~"):
+        if key in GROUPS:
+            return [None]
+        raise McexpError(f"{key} cannot be deleted; give it a value, as in {key}=VALUE")
+    if not equals or not all(
+        part.replace("/", "_").replace("-", "_").isidentifier() for part in key.split(".")
+    ):
+        shown = "an address" if "://" in word else repr(word)
+        raise McexpError(f"expected key=value, such as env=taxi, but got {shown}")
+    if key == "tracking.uri":
+        return [None if text == "null" else text.strip("'\"")]
+
+    override = parsed(f"{key}={text}")
+    if override is None:  # outside the grammar, as données(1).csv is: plain text, checked like any value
+        return [text]
+    if not override.is_sweep_override():
+        values: list[Any] = [override.value()]
+    elif isinstance(glob := override.value(), Glob):
+        values = glob.filter(library.get_group_options(key))
+    elif override.is_discrete_sweep():
+        values = [Override._convert_value(value) for value in islice(override.sweep_iterator(), MAX_JOBS + 1)]
+    else:
+        raise McexpError(
+            f"{word} is a range to search; add -m hydra/sweeper=search, or list values: {key}=A,B"
+        )
+    if not values:
+        raise McexpError(f"{word} names no value; widen it")
+    if key.endswith(_TEXT_KEYS) and len(texts := text.split(",")) == len(values):
+        return [t.strip() if isinstance(v, int | float) else v for v, t in zip(values, texts, strict=True)]
+    return values

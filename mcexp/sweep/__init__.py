@@ -1,0 +1,1 @@
+"""Many jobs as one sweep, on Hydra's own launchers and sweepers."""

@@ -1,0 +1,26 @@
+"""How one job of a sweep ended."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mcexp.tracking.series import Headline
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    run_id: str | None = None
+    headline: Headline | None = None
+    error: str | None = None
+    skipped: bool = False  # it had finished before this command
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.error else "skipped" if self.skipped else "done"
+
+    def __float__(self) -> float:
+        """The job's scalar for sweepers: the mean of its headline metric at the last checkpoint."""
+        return self.headline.mean if self.headline else float("nan")

@@ -1,0 +1,54 @@
+"""One job of a sweep, in whichever process the launcher puts it."""
+
+import os
+import sys
+import traceback
+from contextlib import chdir
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from mcexp.config.validate import validated
+from mcexp.errors import McexpError
+from mcexp.job import run_job
+from mcexp.sweep.console import progress_bar
+from mcexp.sweep.outcome import Outcome
+from mcexp.tracking.address import scrubbed
+from mcexp.tracking.names import run_name
+from mcexp.tracking.series import headline
+
+
+@dataclass(frozen=True)
+class Worker:
+    """Hydra's task function. Launchers copy it to their processes."""
+
+    sweep: str
+    folders: tuple[Path, ...]
+    working_folder: Path = field(default_factory=Path.cwd)
+    parent: int = field(default_factory=os.getpid)
+
+    def __call__(self, config: DictConfig) -> Outcome:
+        raw: Any = OmegaConf.to_container(config)
+        name = run_name(raw)
+        try:
+            with chdir(self.working_folder):
+                settings = validated(raw, self.folders)
+                name = run_name(settings.config)
+                with progress_bar(name, shown=os.getpid() == self.parent) as on_progress:
+                    result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
+            outcome = Outcome(name, result.run_id, headline(result))
+        except Exception as error:  # one job's failure must not stop the rest
+            outcome = Outcome(name, error=reason(error))
+        print(f"{outcome.status:>7}  {name}", flush=True)
+        return outcome
+
+
+def reason(error: Exception) -> str:
+    """One line without secrets. An error that nobody foresaw also prints where it came from."""
+    address = os.environ.get("MLFLOW_TRACKING_URI")
+    if isinstance(error, McexpError):
+        return scrubbed(str(error), address)
+    print(scrubbed("".join(traceback.format_exception(error)), address), file=sys.stderr)
+    return scrubbed(f"{type(error).__name__}: {error}", address).splitlines()[0]
