@@ -29,7 +29,7 @@ class Attempt:
         """Create the run, once."""
         if self.run_id is None:
             stop_runs(self.store, self._running_here(), "KILLED", "its process died")
-            self.store.client  # noqa: B018 (seconds the first time, and an interrupt meanwhile has nothing to mark)
+            self.store.connect()  # seconds the first time; an interrupt meanwhile has no run to mark
             self.starting = True
             tags = {**self.tags, WORKBENCH: self.workbench}
             self.run_id = start_run(self.store, self.experiment, self.config, self.origin, tags)

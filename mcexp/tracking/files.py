@@ -63,7 +63,7 @@ def writing(place: Path) -> Iterator[None]:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | None]) -> None:
-    """`np.savez_compressed`, at the fastest compression and with no date, so equal arrays give equal files."""
+    """`np.savez_compressed`, but at the fastest level of compression."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
             if array is not None:

@@ -16,7 +16,7 @@ NOT_ENGINE = (
     "cli/",
     "conf/",
     "episodes/",
-    "launch/",
+    "sweep/",
     "supplement/",
     "tracking/",
     "templates/",
@@ -25,6 +25,7 @@ NOT_ENGINE = (
     "api.py",
     "job.py",
 )
+ALSO_ENGINE = ("analysis/learned.py",)  # says which actions are greedy when a stored run serves as a policy
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,15 @@ def identify(
 
 @cache
 def engine_digest() -> str:
-    """The digest of the part of mcexp that can change a result."""
-    files = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
-    return _digest_sources(
-        {name: path.read_bytes() for name, path in files.items() if not name.startswith(NOT_ENGINE)}
-    )
+    return _digest_json(engine_files())
+
+
+@cache
+def engine_files() -> dict[str, str]:
+    """A digest of each file of mcexp that can change a result."""
+    files = {path.relative_to(PACKAGE).as_posix(): path for path in sorted(PACKAGE.rglob("*.py"))}
+    engine = [name for name in files if name in ALSO_ENGINE or not name.startswith(NOT_ENGINE)]
+    return _digest_sources({name: files[name].read_bytes() for name in engine})
 
 
 def digest(content: bytes) -> str:
@@ -75,9 +80,9 @@ def with_values(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
     return changed
 
 
-def _digest_sources(sources: Mapping[str, bytes]) -> str:
+def _digest_sources(sources: Mapping[str, bytes]) -> dict[str, str]:
     # Git rewrites line endings on checkout, which changes no program.
-    return _digest_json({name: digest(text.replace(b"\r\n", b"\n")) for name, text in sources.items()})
+    return {name: digest(text.replace(b"\r\n", b"\n"))[:16] for name, text in sources.items()}
 
 
 def _digest_json(data: object) -> str:

@@ -16,7 +16,7 @@ from mcexp.tracking.address import scrubbed
 from mcexp.tracking.files import write_files, writing
 from mcexp.tracking.interrupts import terminable, within
 from mcexp.tracking.mlflow_store import Point, Store
-from mcexp.tracking.run import CODE, FAMILY, HEADLINE, IDENTITY, INPUTS, REASON
+from mcexp.tracking.run import CODE, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, INPUTS, REASON
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def start_run(
         INPUTS: json.dumps(identity.inputs),
     }
     if git := origin.provenance.get("git"):
-        own |= {"mlflow.source.git.commit": str(git["commit"]), "mcexp.git_dirty": json.dumps(git["dirty"])}
+        own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
     return store.create_run(experiment, names.run_name(config), names.params(config), {**tags, **own})
 
 

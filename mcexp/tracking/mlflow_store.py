@@ -63,6 +63,9 @@ class Store:
         """The folder for unfinished work, which must outlive a process and an outage."""
         return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "mcexp"
 
+    def connect(self) -> None:
+        self.client  # noqa: B018
+
     @cached_property
     def client(self) -> MlflowClient:
         import_mlflow()

@@ -33,10 +33,10 @@ def run_name(config: Mapping[str, Any]) -> str:
 def _option(group: str, settings: Mapping[str, Any]) -> str:
     name = settings["name"]
     defaults = presets.preset(group, name) or {"name": name, "_target_": settings.get("_target_")}
-    usual = dict(_flattened(defaults))
+    usual = dict(flattened(defaults))
     changed = [
         f"{key}={_short(value, LONGEST_VALUE)}"
-        for key, value in _flattened(settings)
+        for key, value in flattened(settings)
         if value != usual.get(key) or key not in usual
     ]
     return f"{name}({','.join(changed)})" if changed else str(name)
@@ -54,16 +54,16 @@ def _short(value: Any, longest: int) -> str:
 
 def params(config: Mapping[str, Any]) -> dict[str, str]:
     """The config with dotted keys, cut to what MLflow accepts. `config.yaml` is the full record."""
-    return {mlflow_key(key): str(value)[:LONGEST_PARAM] for key, value in _flattened(config)}
+    return {mlflow_key(key): str(value)[:LONGEST_PARAM] for key, value in flattened(config)}
 
 
 def mlflow_key(key: str) -> str:
     return re.sub(r"[^\w. -]|^\.", "_", key)[:LONGEST_KEY]
 
 
-def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in config.items():
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import mcexp
+from mcexp.tracking.identity import engine_files
 
 LIBRARIES = (
     "numpy",
@@ -37,6 +38,7 @@ def environment() -> dict[str, Any]:
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "packages": {"mcexp": mcexp.__version__} | {name: version(name) for name in LIBRARIES},
+        "code": engine_files(),
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,8 @@ INPUTS = "mcexp.inputs"
 HEADLINE = "mcexp.headline"
 WORKBENCH = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
+GIT_DIRTY = "mcexp.git_dirty"
+IMPORTED_FROM = "mcexp.imported_from"  # the run's id in the store that exported it
 SWEEP = "sweep"  # the latest sweep that the run was part of
 MEMBER_OF = "mcexp.sweep."  # followed by an id: one such tag for every sweep
 
@@ -79,3 +82,9 @@ class StoredRun:
 
 def sweep_tags(sweep: str | None) -> dict[str, str]:
     return {SWEEP: sweep, MEMBER_OF + sweep: "true"} if sweep else {}
+
+
+def portable(tags: Mapping[str, str]) -> dict[str, str]:
+    """The tags that travel with a run: sweeps and labels, but nothing that a store works out for itself."""
+    derived = (IDENTITY, FAMILY, CODE, INPUTS, HEADLINE, WORKBENCH, REASON, GIT_DIRTY, IMPORTED_FROM)
+    return {key: value for key, value in tags.items() if key not in derived and not key.startswith("mlflow.")}

@@ -1,4 +1,4 @@
-"""The unfinished work on one configuration: its lock, its finished trials, its record until that is stored."""
+"""Unfinished work on one configuration: its lock, its finished trials, its record until that is stored."""
 
 import platform
 import shutil

@@ -1,0 +1,55 @@
+"""Train a stored run, or every run of an exported folder, again. Exits 0 only if all are bit-identical."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from mcexp.cli.store_options import parser_for, say
+from mcexp.errors import McexpError
+from mcexp.supplement.manifest import MANIFEST, read_manifest
+from mcexp.tracking.files import inside
+from mcexp.tracking.reading import select
+
+
+def main(argv: list[str]) -> int:
+    parser = parser_for("reproduce", __doc__)
+    parser.add_argument(
+        "what", metavar="RUN|DIR", help="a run's id, a sweep, an experiment, or an exported folder"
+    )
+    parser.add_argument("--trust", action="store_true", help="run the code that came with it")
+    args = parser.parse_args(argv)
+
+    folder = Path(args.what).expanduser()
+    if folder.is_dir() or folder.name == MANIFEST:
+        folder = folder if folder.is_dir() else folder.parent
+        manifest = read_manifest(folder)
+        altered = manifest.altered(folder)
+        for name in altered:
+            say(f"{name} is not as exported: its digest differs")
+        records = [inside(folder, entry.folder) for entry in manifest.runs]
+        identical = _reproduce(records, args.trust, f"the sources under {folder / 'runs'}")
+        if altered:
+            raise McexpError(f"{folder} was altered after its export: ask its author for a fresh copy")
+    else:
+        with ExitStack() as stack:
+            records = [stack.enter_context(run.store.artifacts(run)) for run in select([args.what], args.uri)]
+            identical = _reproduce(records, args.trust, "the sources among the run's artifacts")
+    return 0 if identical else 1
+
+
+def _reproduce(records: Sequence[Path], trust: bool, where: str) -> bool:
+    from mcexp.supplement.reproducing import reproduce, require_own_code
+
+    for record in [] if trust else records:  # before any time is spent
+        require_own_code(record, where)
+    verdicts = []
+    for record in records:
+        outcome = reproduce(record, trust)
+        verdict = outcome.verdict
+        verdicts.append(verdict)
+        say(f"{'DIFFERENT' if verdict.difference else 'identical'}  {outcome.name}")
+        if verdict.difference:
+            say(f"  {verdict.difference}")
+            say(f"  changed since the run: {'; '.join(outcome.changes) or 'nothing in code or versions'}")
+    say(f"{sum(v.identical for v in verdicts)}/{sum(v.trials for v in verdicts)} trials identical")
+    return not any(verdict.difference for verdict in verdicts)

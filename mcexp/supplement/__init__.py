@@ -1,0 +1,1 @@
+"""From a store to a folder that others can check, and back."""
