@@ -28,33 +28,49 @@ def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
     trials = np.asarray(values, dtype=np.float64)
     columns = trials.reshape(len(trials), -1)
     seen = ~np.isnan(columns)
+    n = seen.sum(axis=0)
     least = np.fmin.reduce(columns, axis=0, initial=np.nan)
     most = np.fmax.reduce(columns, axis=0, initial=np.nan)
     with np.errstate(invalid="ignore", over="ignore"):
-        mean = np.clip(columns.sum(axis=0, where=seen) / seen.sum(axis=0), least, most)
-        varies = np.isfinite(mean) & (most - least > ROUNDING * np.maximum(abs(least), abs(most)))
+        unit = np.maximum(abs(least), abs(most))  # squares of the values themselves may overflow
+        unit = 2.0 ** np.minimum(np.frexp(unit)[1], 1023)
+        scaled = columns / unit
+        mean = scaled.sum(axis=0, where=seen) / n
+        variance = np.square(scaled - mean).sum(axis=0, where=seen) / n
+    interval = interval_from_moments(n, mean, variance, least / unit, most / unit, level)
+    return Interval(*((part * unit).reshape(trials.shape[1:])[()] for part in interval))
+
+
+def interval_from_moments(
+    n: Floats, mean: Floats, variance: Floats, least: Floats, most: Floats, level: float = 0.95
+) -> Interval:
+    """`mean_interval` for rows of summaries. The variance has divisor n, which may be an effective size."""
+    mean = np.clip(mean, least, most)
     low, high = mean.copy(), mean.copy()
-    least, span = least[varies], most[varies] - least[varies]
-    lower, upper = _unit_interval((columns[:, varies] - least) / span, (1 - level) / 2)
-    low[varies] = np.minimum(least + span * lower, mean[varies])
-    high[varies] = np.maximum(least + span * upper, mean[varies])
-    return Interval(*(part.reshape(trials.shape[1:])[()] for part in (mean, low, high)))
+    with np.errstate(invalid="ignore"):
+        span = most - least
+        varies = (n > 1) & np.isfinite(mean) & (span > ROUNDING * np.maximum(abs(least), abs(most)))
+    least, span = least[varies], span[varies]
+    unit_mean = (mean[varies] - least) / span
+    lower, upper = _unit_interval(n[varies], unit_mean, variance[varies] / span**2, (1 - level) / 2)
+    low[varies] = np.fmin(least + span * lower, mean[varies])
+    high[varies] = np.fmax(least + span * upper, mean[varies])
+    return Interval(mean, low, high)
 
 
-def _unit_interval(shares: Floats, tail: float) -> tuple[Floats, Floats]:
-    """The interval for columns whose least value is 0 and whose greatest is 1."""
-    seen = ~np.isnan(shares)
-    n = seen.sum(axis=0)
-    total, squares = shares.sum(axis=0, where=seen), np.square(shares).sum(axis=0, where=seen)
+def _unit_interval(n: Floats, mean: Floats, variance: Floats, tail: float) -> tuple[Floats, Floats]:
+    """The interval for values whose least is 0 and whose greatest is 1."""
+    widest = mean * (1 - mean)  # the variance if every value is 0 or 1
+    variance = np.clip(variance, 0, widest)
+    total, squares = n * mean, n * (variance + mean**2)
     low = _weighted_mean_quantile(total, squares, n + 1, tail)
     high = _weighted_mean_quantile(total + 1, squares + 1, n + 1, 1 - tail)
 
-    two_valued = (total - squares <= ROUNDING * n) & (n > 2)
+    two_valued = (widest - variance <= 1e-9) & (n > 2)
     few = (n < FEW_TRIALS) & ~two_valued
-    n, mean = n[few], total[few] / n[few]
-    student = stdtrit(n - 1, 1 - tail) * np.sqrt((squares[few] / n - mean**2) / (n - 1))
-    low[few] = np.minimum(low[few], mean - student)
-    high[few] = np.maximum(high[few], mean + student)
+    student = stdtrit(np.maximum(n[few] - 1, 1), 1 - tail) * np.sqrt(variance[few] / (n[few] - 1))
+    low[few] = np.fmin(low[few], mean[few] - student)
+    high[few] = np.fmax(high[few], mean[few] + student)
     return low, high
 
 
@@ -62,7 +78,8 @@ def _weighted_mean_quantile(total: Floats, squares: Floats, n: Floats, share: fl
     """A quantile of the beta law with the mean and variance of a Dirichlet-weighted mean of n values."""
     mean = total / n
     variance = (squares / n - mean**2) / (n + 1)
-    size = mean * (1 - mean) / variance - 1
+    with np.errstate(invalid="ignore", divide="ignore"):
+        size = mean * (1 - mean) / variance - 1
     return betaincinv(mean * size, (1 - mean) * size, share)
 
 
