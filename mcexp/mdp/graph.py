@@ -103,3 +103,8 @@ def _breadth_first(
                 queue[tail] = reached
                 tail += 1
             edge = previous_edge[edge]
+
+
+def terminating(model: Model, policies: Mask) -> Mask:
+    """`terminates` for each of `policies[policy, state, action]`."""
+    return np.array([terminates(model, allowed) for allowed in policies], dtype=bool)
