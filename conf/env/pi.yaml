@@ -1,0 +1,5 @@
+# Darts at a quarter circle: the value of the one state is pi.
+name: pi
+_target_: mcexp.envs.darts.pi
+gamma: 1.0
+max_steps: 1

@@ -1,0 +1,42 @@
+"""An environment from the user's file: NumPy arrays, or a list of transitions in YAML or a table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mcexp.bounds import Discount, EpisodeCap
+from mcexp.envs.file_arrays import read_npz
+from mcexp.envs.inputs import YAML_SUFFIXES, about
+from mcexp.errors import McexpError
+from mcexp.mdp.labels import find_label
+from mcexp.mdp.model import Model
+from mcexp.mdp.task import Task
+
+
+def from_file(
+    path: Path, start: str | int | None = None, gamma: Discount = 1.0, max_steps: EpisodeCap = 10_000
+) -> Task:
+    """`start` names one state to start in, whatever the file says."""
+    path = Path(path)
+    if path.suffix.lower() in (".npz", ".npy"):
+        model, states, actions = read_npz(path)
+    else:
+        from mcexp.envs.file_lists import read_table_list, read_yaml_list
+
+        read = read_yaml_list if path.suffix.lower() in YAML_SUFFIXES else read_table_list
+        model, states, actions = read(path)
+    if start is not None:
+        with about("env.start"):
+            first = find_label(states, start, "state")
+            if model.terminal[first]:
+                raise McexpError(f"{start!r} is terminal; start elsewhere")
+        model = replace(model, start=1.0 * (np.arange(model.n_states) == first))
+    return Task(_absorbing_as_ending(model), states, actions, gamma, max_steps)
+
+
+def _absorbing_as_ending(model: Model) -> Model:
+    """Many files write an ending as a state that only loops, for nothing. Ending there changes no value."""
+    eventful = (model.successor != model.origin) | (model.reward != 0)
+    absorbing = np.bincount(model.origin[eventful], minlength=model.n_states) == 0
+    return replace(model, successor=np.where(absorbing[model.origin], np.int32(model.end), model.successor))

@@ -1,0 +1,141 @@
+"""Any Gymnasium environment with discrete actions: as a table where that is the whole truth, else live."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, Literal
+
+from mcexp.bounds import Count, Discount, EpisodeCap
+from mcexp.envs.blackjack import ACTIONS, chart
+from mcexp.envs.gym_live import Stepped
+from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, table_task, taxi_labels
+from mcexp.envs.inputs import about
+from mcexp.errors import McexpError
+from mcexp.mdp.builder import check_size
+from mcexp.mdp.task import Live, Task
+
+DEFAULT_CAP = 10_000
+AUDIT_STEPS = 2_000
+
+
+def gymnasium(
+    id: str,
+    kwargs: dict[str, Any] | None = None,
+    table: Literal["auto", "trust", "ignore"] = "auto",
+    bins: Count | list[Count] | None = None,
+    low: list[float | None] | None = None,
+    high: list[float | None] | None = None,
+    gamma: Discount = 0.99,
+    max_steps: EpisodeCap | None = None,
+) -> Task:
+    from gymnasium.spaces import Discrete
+
+    from mcexp.envs.observations import number_observations
+
+    arguments = dict(kwargs or {})
+    if "max_episode_steps" in arguments:
+        raise McexpError("env.kwargs.max_episode_steps would be a second cap; set env.max_steps instead")
+    with about(f"env.id={id}"), _make(id, arguments) as env:
+        if not isinstance(env.action_space, Discrete):
+            kind = type(env.action_space).__name__
+            raise McexpError(f"its actions are {kind}, and a table needs Discrete ones; wrap it to have them")
+        cap = max_steps or _registered_cap(env) or DEFAULT_CAP
+        numbering = number_observations(env, bins, low, high)
+        labels = _labels(env, numbering.states)
+        check_size(len(labels.states), len(labels.actions))
+        _refuse_random_table(env, id, arguments)
+        if table == "trust":
+            _audit(env)
+        if table == "trust" or (table == "auto" and _table_is_whole_truth(env)):
+            return table_task(env.unwrapped, labels, gamma, cap)
+    live = Live(lambda: Stepped(_make(id, arguments), numbering.index, numbering.known))
+    return Task(live, labels.states, labels.actions, gamma, cap, labels.layout)
+
+
+def _make(id: str, arguments: dict[str, Any]) -> Any:
+    """The environment without the wrappers that only check and count: the loop does both, and faster."""
+    import gymnasium as gym
+
+    if ":" in id and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # as `python` has it; an installed command does not
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            env = gym.make(id, max_episode_steps=-1, **{**arguments, "disable_env_checker": True})
+    except Exception as error:  # a constructor may raise anything at a bad argument
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise McexpError(f"{type(error).__name__}: {cause}; check env.id and env.kwargs") from None
+    return env.env if type(env) is gym.wrappers.OrderEnforcing else env
+
+
+def _registered_cap(env: Any) -> int | None:
+    import gymnasium as gym
+
+    return gym.spec(env.unwrapped.spec.id).max_episode_steps
+
+
+def _is_bare(env: Any) -> bool:
+    """Whether no wrapper changes what the environment does."""
+    from gymnasium import wrappers
+
+    while type(env) in (
+        wrappers.OrderEnforcing,
+        wrappers.PassiveEnvChecker,
+        wrappers.RecordEpisodeStatistics,
+    ):
+        env = env.env
+    return env is env.unwrapped
+
+
+def _table_is_whole_truth(env: Any) -> bool:
+    """Only where `step` and `reset` are code known to do nothing but draw from the table."""
+    from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+
+    core = env.unwrapped
+    methods = [getattr(method, "__func__", None) for method in (core.step, core.reset)]
+    known = any(methods == [kind.step, kind.reset] for kind in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv))
+    return known and _is_bare(env) and not getattr(core, "fickle_passenger", False)
+
+
+def _labels(env: Any, observations: list[Any]) -> Labels:
+    from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+
+    core, first = env.unwrapped, int(env.action_space.start)
+    plain = Labels(observations, list(range(first, first + int(env.action_space.n))))
+    if not _is_bare(env):
+        return plain  # a wrapper may renumber anything
+    if type(core) is BlackjackEnv:
+        hands = [(total, card, bool(usable)) for total, card, usable in observations]
+        return Labels(hands, ACTIONS, chart({hand: n for n, hand in enumerate(hands)}))
+    namers = {FrozenLakeEnv: lake_labels, CliffWalkingEnv: cliff_labels, TaxiEnv: taxi_labels}
+    return namers[type(core)](core) if type(core) in namers else plain
+
+
+def _refuse_random_table(env: Any, id: str, arguments: dict[str, Any]) -> None:
+    if isinstance(getattr(env.unwrapped, "P", None), dict):
+        with _make(id, arguments) as twin:
+            if twin.unwrapped.P != env.unwrapped.P:
+                raise McexpError(
+                    "every copy draws its own table, so no run could be repeated; fix it in env.kwargs"
+                )
+
+
+def _audit(env: Any) -> None:
+    """Play at random, and refuse a table that cannot explain what happens. It is no proof of the contrary."""
+    from gymnasium.spaces import Discrete
+
+    core, mend = env.unwrapped, "leave env.table at auto"
+    has_table = hasattr(core, "P") and hasattr(core, "initial_state_distrib")
+    if not has_table or not isinstance(env.observation_space, Discrete):
+        raise McexpError(f"a table needs Discrete observations, P and initial_state_distrib; {mend}")
+    env.action_space.seed(0)
+    state = env.reset(seed=0)[0]
+    for _ in range(AUDIT_STEPS):
+        action = env.action_space.sample()
+        following, reward, terminated, truncated, _ = env.step(action)
+        listed = [tuple(outcome[1:]) for outcome in core.P[state][action] if outcome[0] > 0]
+        if (following, reward, terminated) not in listed:
+            raise McexpError(
+                f"action {action} in state {state} led to {following} with reward {reward}, "
+                f"which its table does not list; {mend}"
+            )
+        state = env.reset()[0] if terminated or truncated else following
