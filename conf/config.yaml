@@ -18,7 +18,6 @@ episodes: 100000
 steps: null # a budget in environment steps, in place of episodes
 checkpoints: 100
 spacing: even # of the checkpoints: even or log
-rollouts: 20 # episodes per checkpoint that score an environment with no model
 workers: null # threads; null is every usable core
 force: false # repeat a run that has already finished
 debug: false # run the loop in plain Python, for a debugger

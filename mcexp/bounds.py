@@ -25,6 +25,7 @@ class Between:
 Probability = Annotated[float, Between(0, 1)]
 Positive = Annotated[float, Between(0, low_open=True)]
 NonNegative = Annotated[float, Between(0)]
+Share = Annotated[float, Between(0, 1, low_open=True)]
 Count = Annotated[int, Between(1)]
 Index = Annotated[int, Between(0)]
 Discount = Probability

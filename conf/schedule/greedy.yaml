@@ -1,0 +1,3 @@
+# No exploration at all.
+name: greedy
+_target_: mcexp.learning.schedules.greedy

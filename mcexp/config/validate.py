@@ -1,0 +1,181 @@
+"""From a composed config to checked settings, less whatever does not apply. Nothing heavy is imported."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from mcexp.bounds import Between, Count
+from mcexp.config.schema import checked, described
+from mcexp.config.settings import Settings, Tracking
+from mcexp.config.user_code import load_function
+from mcexp.errors import McexpError
+from mcexp.learning.recipe import OFFERS, Part, Recipe, arguments, update_kind
+
+GROUPS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
+CHOICES = ("goal", "learn", "visit", "ties", "truncation", "starts", "initial_value", "off_policy")
+Budget = Annotated[int, Between(1, 10**15)]
+
+
+@dataclass
+class RunKeys:
+    """The config's top level; conf/config.yaml describes each key."""
+
+    seed: Annotated[int, Between(0, 2**64 - 1)]
+    trials: Annotated[int, Between(1, 10**7)]
+    checkpoints: Annotated[int, Between(1, 10**6)]
+    spacing: Literal["even", "log"] = "even"
+    episodes: Budget | None = None
+    steps: Budget | None = None
+    workers: Annotated[int, Between(1, 4096)] | None = None
+    force: bool = False
+    debug: bool = False
+
+
+@dataclass
+class ExtraKeys:
+    """Keys that a group's file may hold although its function does not take them."""
+
+    sampling: Literal["weighted", "ordinary", "per_decision", "discounting_aware"]
+    rollouts: Count
+
+
+@dataclass
+class TrackingKeys:
+    uri: str | None = None
+    experiment: str | int = "mcexp"
+
+
+def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
+    top = {key: value for key, value in raw.items() if key not in (*GROUPS, "tracking", "report")}
+    run = checked(top, arguments(RunKeys), "")
+    how = {key: run.pop(key) for key in ("workers", "force", "debug")}
+    if run["episodes"] is None and run["steps"] is None:
+        raise McexpError("there is no budget; set episodes or steps")
+    del run["steps" if run["steps"] is None else "episodes"]
+
+    config = {"env": _group(raw, "env", folders), "algorithm": _algorithm(raw, folders)}
+    algorithm = config["algorithm"]
+    groups = ["step_size", "policy"] if algorithm["goal"] == "prediction" else ["step_size"]
+    if algorithm.get("off_policy") and (raw.get("behaviour") or algorithm["goal"] == "prediction"):
+        groups.append("behaviour")
+    elif algorithm["goal"] == "control":
+        groups += ["exploration", "schedule"]
+    config |= {group: _group(raw, group, folders) for group in groups}
+
+    _check_step_size(config)
+    if "exploration" in config:
+        exploration = part_of(config, "exploration", folders)
+        _check_exploration(config, part_of(config, "algorithm", folders), exploration)
+        if exploration.takes("parameter"):
+            budget = run.get("episodes") or run["steps"]
+            _check_schedule(config, part_of(config, "schedule", folders), exploration, budget)
+        else:
+            del config["schedule"]
+    return Settings(config | run, tracking=_tracking(raw.get("tracking")), folders=tuple(folders), **how)
+
+
+def part_of(config: Mapping[str, Any], group: str, folders: Sequence[Path]) -> Part:
+    """A checked group's function, with those of its settings that the function takes."""
+    function = load_function(config[group]["_target_"], folders)
+    return Part(function, {key: config[group][key] for key in settings_schema(function, group)})
+
+
+def settings_schema(function: Callable[..., Any], group: str) -> dict[str, inspect.Parameter]:
+    """A function's arguments, less its own tables and whatever its caller supplies."""
+    part = Part(function)
+    supplied = OFFERS.get(update_kind(part) if group == "algorithm" else group, ("task", "settings"))
+    return {key: value for key, value in arguments(function).items() if key not in (*supplied, *part.tables)}
+
+
+def _group(
+    raw: Mapping[str, Any], group: str, folders: Sequence[Path], also: Mapping[str, inspect.Parameter] = {}
+) -> dict[str, Any]:
+    node = raw.get(group)
+    if not isinstance(node, Mapping):
+        raise McexpError(f"{group} must be chosen by name, as {group}=NAME; `mcexp --help` lists the names")
+    given = dict(node)
+    target = given.pop("_target_", None)
+    if not isinstance(target, str):
+        raise McexpError(f"{group}'s YAML file names no function; add `_target_: my_file.my_function`")
+    name = str(given.pop("name", target.rpartition(".")[2]))
+    extra = {"env": "rollouts", "algorithm": "sampling"}.get(group)
+    if extra in given:
+        also = {**also, extra: arguments(ExtraKeys)[extra]}
+        checked(
+            {extra: given[extra]}, {extra: also[extra]}, f"{group}."
+        )  # first, as it may pick the function
+    schema = settings_schema(load_function(target, folders), group)
+    return {"name": name, "_target_": target, **checked(given, {**also, **schema}, f"{group}.")}
+
+
+def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
+    algorithm = _group(raw, "algorithm", folders, {key: arguments(Recipe)[key] for key in CHOICES})
+    given, control = raw["algorithm"], algorithm["goal"] == "control"
+    by_episode = update_kind(part_of({"algorithm": algorithm}, "algorithm", folders)) == "after_episode"
+    if "truncation" not in given and control and by_episode:
+        algorithm["truncation"] = "cut"
+    if "learn" not in given:
+        algorithm["learn"] = "v"
+    idle = {
+        "learn": control,
+        "ties": not control,
+        "visit": not by_episode,
+        "off_policy": not algorithm["off_policy"],
+    }
+    return {key: value for key, value in algorithm.items() if not idle.get(key)}
+
+
+def _check_step_size(config: Mapping[str, Any]) -> None:
+    algorithm, sampling = config["algorithm"], config["algorithm"].get("sampling")
+    if algorithm["name"] == "off_policy_control" and sampling != "weighted":
+        raise McexpError(f"off_policy_control has no {sampling} form; use algorithm.sampling=weighted")
+    if sampling in ("weighted", "discounting_aware") and config["step_size"]["name"] != "sample_average":
+        raise McexpError(
+            f"{sampling} sampling is itself an average, so it cannot take step_size={config['step_size']['name']}; "
+            "use step_size=sample_average"
+        )
+
+
+def _check_exploration(config: Mapping[str, Any], update: Part, exploration: Part) -> None:
+    weighs = config["algorithm"].get("off_policy") and update_kind(update) == "after_episode"
+    for needed, suffix in ((weighs, "probability"), (update.takes("expected_next_q"), "expectation")):
+        if needed and not exploration.sibling(suffix):
+            raise McexpError(
+                f"algorithm={config['algorithm']['name']} needs the {suffix} of an exploring action, which "
+                f"exploration={config['exploration']['name']} does not give; use epsilon_greedy or softmax"
+                + ("" if exploration.is_built_in else f", or define {exploration.function.__name__}_{suffix}")
+            )
+
+
+def _check_schedule(config: Mapping[str, Any], schedule: Part, exploration: Part, budget: int) -> None:
+    """The schedule's first and last values must suit the exploration rule: epsilon 1.5 means nothing."""
+    parameter = arguments(exploration.function)["parameter"]
+    for count, progress in ((0, 0.0), (budget - 1, (budget - 1) / budget)) if not schedule.tables else ():
+        clock = {"episode": count, "steps": count, "visits": count, "progress": progress}
+        try:
+            value = schedule.function(
+                **{k: v for k, v in clock.items() if schedule.takes(k)}, **schedule.settings
+            )
+        except ArithmeticError:  # compiled, this gives an infinity, which the schedule may go on to clip
+            continue
+        try:
+            checked({"parameter": float(value)}, {"parameter": parameter}, "")
+        except McexpError:
+            keys = ", ".join(f"schedule.{key}={setting}" for key, setting in schedule.settings.items())
+            raise McexpError(
+                f"schedule={config['schedule']['name']} gives {value} ({keys}), but the parameter of "
+                f"exploration={config['exploration']['name']} must be {described(parameter.annotation)}"
+            ) from None
+
+
+def _tracking(node: Any) -> Tracking | None:
+    if not node:
+        return None
+    if not isinstance(node, Mapping):
+        raise McexpError("tracking must be mlflow or none; set the address with tracking.uri=...")
+    keys = checked(node, arguments(TrackingKeys), "tracking.")
+    if not str(keys["experiment"]).strip():
+        raise McexpError("tracking.experiment is empty; give the experiment a name")
+    return Tracking(keys["uri"], str(keys["experiment"]))

@@ -1,0 +1,165 @@
+"""A recipe meets a task: the loop's parts, chosen and composed, and batches of trials to run through it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning import blame, compiler, draws, loop
+from mcexp.learning.episode import empty_traces
+from mcexp.learning.live import Bridge
+from mcexp.learning.recipe import Part, Recipe, update_kind
+from mcexp.learning.state import CLOCK, Memory, Rules, fresh_memory, legal_lists, with_end
+from mcexp.mdp.model import Model
+from mcexp.mdp.task import Live, LiveEnvironment, Simulator, Task
+
+NO_LIMIT = 2**62
+PARTS: Any = None  # given their values when `_advance` is compiled
+SWITCHES: Any = None
+
+
+def _advance(inputs: Any, until_episode: int, until_step: int, allowance: int) -> bool:
+    return loop.advance(PARTS(), SWITCHES, inputs, until_episode, until_step, allowance)
+
+
+class Method:
+    """One recipe on one task. It never changes, so threads share it."""
+
+    def __init__(self, recipe: Recipe, task: Task, budget: loop.Budget, debug: bool = False) -> None:
+        self.recipe, self.task, self.budget, self.debug = recipe, task, budget, debug
+        policy = with_end(recipe.policy) if recipe.policy is not None else np.zeros((0, 0))
+        choices = recipe.ties == "random", recipe.truncation == "bootstrap"
+        self.rules = Rules(*legal_lists(task.legal), policy, float(task.gamma), task.max_steps, *choices)
+        self.parts = {**_world_parts(recipe, task), **_learning_parts(recipe)}
+        self.tables = list(dict.fromkeys(name for part in self.parts.values() for name in part.tables))
+        self.switches = _switches(recipe, task, budget)
+        self._kernel: Callable[..., bool] | None = None
+
+    def fresh_memory(self, n: int) -> Memory:
+        return fresh_memory(
+            n, self.rules, self.switches.learns_q, self.recipe.initial_value, len(self.tables)
+        )
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(part.is_built_in for part in self.parts.values())
+
+    def compile(self) -> None:
+        """Compile now, to hear at once of a part that cannot be."""
+        world = self.task.dynamics
+        with closing(world.make()) if isinstance(world, Live) else nullcontext() as environment:
+            Learners(self, np.zeros((1, 4), np.uint64), environment)
+
+    def kernel(self, parts: Sequence[Part], inputs: Any) -> Callable[..., bool]:
+        if self._kernel is None:
+            kinds = loop.Parts._fields
+            functions = loop.Parts._make(
+                compiler.adapter(p, k, self.tables) for p, k in zip(parts, kinds, strict=True)
+            )
+            if self.debug:
+                self._kernel = np.errstate(all="ignore")(
+                    lambda *rest: loop.advance(functions, self.switches, *rest)
+                )
+            else:
+                constants = {"PARTS": compiler.giving(functions), "SWITCHES": self.switches}
+                try:
+                    self._kernel = compiler.compiled(_advance, constants, (inputs, 0, 0, 0))
+                except Exception as error:
+                    if self.is_built_in:
+                        raise
+                    raise blame.uncompilable(error, parts) from error
+        return self._kernel
+
+
+class Learners:
+    """A batch of trials in progress, one per stream. A `Live` task takes one stream, and its own environment."""
+
+    def __init__(
+        self,
+        method: Method,
+        streams: NDArray[np.uint64],
+        environment: LiveEnvironment | None = None,
+        memory: Memory | None = None,
+    ) -> None:
+        self._method = method
+        self.memory = memory or method.fresh_memory(len(streams))
+        self.clocks = np.zeros(len(streams), CLOCK)
+        by_kind = dict(method.parts)
+        self._bridge = environment and Bridge(environment, seed=int(streams[0, 0] >> np.uint64(33)))
+        if self._bridge:
+            by_kind["reset"], by_kind["step"], by_kind["truncated"] = self._bridge.parts
+        parts = [by_kind.get(kind, Part(loop.nothing)) for kind in loop.Parts._fields]
+        settings = loop.Parts._make(map(compiler.settings_of, parts))
+        traces = empty_traces(len(streams), method.task.max_steps, self.memory.q.shape[1:])
+        self._inputs = (
+            settings,
+            method.rules,
+            method.budget,
+            self.memory,
+            traces,
+            self.clocks,
+            streams.copy(),
+        )
+        self._kernel = method.kernel(parts, self._inputs)
+
+    def advance(
+        self, episodes: int = NO_LIMIT, steps: int = NO_LIMIT, allowance: int = NO_LIMIT // 2
+    ) -> bool:
+        """Play until every trial has had `episodes` or `steps` in all (True), or for `allowance` steps."""
+        try:
+            arrived = self._kernel(self._inputs, episodes, steps, allowance)
+        except Exception as error:
+            if self._method.debug or self._method.is_built_in:
+                raise
+            raise blame.failed(error) from error
+        if self._bridge:
+            self._bridge.check()
+        return arrived
+
+
+def _world_parts(recipe: Recipe, task: Task) -> dict[str, Part]:
+    world, parts = task.dynamics, {"truncated": Part(loop.never)}
+    if isinstance(world, Simulator):
+        parts |= {"reset": Part(world.reset, world.settings), "step": Part(world.step, world.settings)}
+    elif isinstance(world, Model):
+        start = world.start
+        if recipe.starts == "exploring":
+            labelled = world.legal[: len(task.states)]
+            start = 1.0 * (labelled.sum(axis=1) if recipe.learn == "q" else labelled.any(axis=1))
+        parts |= {"reset": draws.start_part(start), "step": draws.step_part(world)}
+    return parts
+
+
+def _learning_parts(recipe: Recipe) -> dict[str, Part]:
+    acting = recipe.exploration if recipe.behaviour is None else draws.policy_part(with_end(recipe.behaviour))
+    assert acting is not None
+    parts = {
+        update_kind(recipe.update): recipe.update,
+        "step_size": recipe.step_size,
+        "schedule": recipe.schedule,
+        "exploration": acting,
+        "probability": acting.sibling("probability") if recipe.weighs_episodes else None,
+        "expectation": acting.sibling("expectation") if recipe.update.takes("expected_next_q") else None,
+    }
+    return {kind: part for kind, part in parts.items() if part}
+
+
+def _switches(recipe: Recipe, task: Task, budget: loop.Budget) -> loop.Switches:
+    changing = ("visits", "steps", "progress") if budget.steps < np.inf else ("visits", "steps")
+    keeps_episodes = update_kind(recipe.update) == "after_episode"
+    own_exploration = recipe.exploration is not None and not recipe.exploration.is_built_in
+    return loop.Switches(
+        control=recipe.goal == "control",
+        learns_q=recipe.learn == "q",
+        every_visit=keeps_episodes and recipe.visit == "every",
+        keeps_episodes=keeps_episodes,
+        weighs_episodes=recipe.weighs_episodes,
+        exploring_starts=recipe.starts == "exploring",
+        chooses_ahead=recipe.update.takes("next_action"),
+        expects=recipe.update.takes("expected_next_q"),
+        schedule_each_step=recipe.schedule is not None and recipe.schedule.takes(*changing),
+        checks_states=task.model is None,
+        checks_actions=own_exploration,
+    )

@@ -1,0 +1,86 @@
+"""A learning method as data: which parts to compose, and with what settings."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning.agent import Table
+
+# What the loop can hand to a part of each kind. A part takes those it needs, by name, and then its settings.
+OFFERS = {
+    "reset": ("rng",),
+    "step": ("state", "action", "rng"),
+    "truncated": (),
+    "schedule": ("episode", "steps", "progress", "visits"),
+    "exploration": ("agent", "state", "rng", "parameter"),
+    "probability": ("agent", "state", "action", "parameter"),
+    "expectation": ("agent", "state", "parameter"),
+    "step_size": ("n",),
+    "after_step": (
+        *("agent", "rng", "t", "state", "action", "reward"),
+        *("next_state", "next_action", "expected_next_q"),
+    ),
+    "after_episode": ("agent", "rng", "episode"),
+}
+
+
+@cache
+def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function, eval_str=True).parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A plain function with the values of its settings."""
+
+    function: Callable[..., Any]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def takes(self, *names: str) -> bool:
+        return any(name in arguments(self.function) for name in names)
+
+    @property
+    def tables(self) -> list[str]:
+        return [name for name, argument in arguments(self.function).items() if argument.annotation == Table]
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("mcexp.")
+
+    def sibling(self, suffix: str) -> "Part | None":
+        """The function NAME_suffix that stands beside this one, with the same settings."""
+        found = getattr(sys.modules[self.function.__module__], f"{self.function.__name__}_{suffix}", None)
+        return found and Part(found, self.settings)
+
+
+def update_kind(update: Part) -> str:
+    """An update rule that takes an `episode` runs after each one; any other runs after each step."""
+    return "after_episode" if update.takes("episode") else "after_step"
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    update: Part
+    step_size: Part
+    goal: Literal["prediction", "control"]
+    learn: Literal["v", "q"] = "q"
+    visit: Literal["first", "every"] = "first"
+    ties: Literal["random", "first"] = "random"
+    truncation: Literal["bootstrap", "cut"] = "bootstrap"
+    starts: Literal["task", "exploring"] = "task"
+    initial_value: float = 0.0
+    off_policy: bool = False
+    policy: NDArray[np.float64] | None = None  # [state, action]: what prediction evaluates
+    behaviour: NDArray[np.float64] | None = None  # a fixed policy to act by; if None, the two below act
+    exploration: Part | None = None
+    schedule: Part | None = None
+
+    @property
+    def weighs_episodes(self) -> bool:
+        return self.off_policy and update_kind(self.update) == "after_episode"

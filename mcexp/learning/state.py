@@ -1,0 +1,122 @@
+"""Everything the loop keeps between calls, for a batch of trials: the trial is each array's first axis."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning.agent import TIED, Agent
+
+CLOCK = np.dtype(
+    (
+        np.record,
+        [
+            ("episodes", np.int64),  # finished
+            ("steps", np.int64),  # in finished episodes
+            ("truncations", np.int64),
+            # The episode in progress.
+            ("t", np.int64),
+            ("state", np.int64),
+            ("action", np.int64),
+            ("free", np.int64),
+            ("collected", np.float64),
+            ("discount", np.float64),
+            # Sums since the last checkpoint.
+            ("returns", np.float64),
+            ("parameters", np.float64),
+            # Over the whole trial.
+            ("parameter", np.float64),  # the schedule's latest value
+            ("largest_reward", np.float64),  # in magnitude
+            ("weights", np.float64),  # the sum of whole episodes' importance weights, times 2^-scale
+            ("squared_weights", np.float64),
+            ("scale", np.float64),
+        ],
+    )
+)
+
+
+class Memory(NamedTuple):
+    """The arrays of an `Agent` that change; `Agent` says what each holds."""
+
+    q: NDArray[np.float64]
+    visits: NDArray[np.int64]
+    greedy: NDArray[np.int32]
+    best: NDArray[np.int32]
+    n_best: NDArray[np.int32]
+    divide: NDArray[np.float64]
+    own: NDArray[np.float64]
+    arrivals: NDArray[np.int64]  # [state]: actions chosen there, if the schedule asks
+    cut_in: NDArray[np.bool_]  # [state]: an episode was completed from its estimate
+
+
+class Rules(NamedTuple):
+    """What all trials share."""
+
+    legal: NDArray[np.int32]
+    n_legal: NDArray[np.int32]
+    policy: NDArray[np.float64]
+    gamma: float
+    max_steps: int
+    random_ties: bool
+    bootstraps: bool
+
+
+def with_end(rows: NDArray[Any]) -> NDArray[Any]:
+    """Add the row for `end`, where only action 0 is taken."""
+    return np.vstack([rows, np.eye(1, rows.shape[1], dtype=rows.dtype)])
+
+
+def legal_lists(legal: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each state's legal actions, moved to the front of its row, and how many there are."""
+    legal = with_end(legal)
+    return np.argsort(~legal, axis=1, kind="stable").astype(np.int32), legal.sum(axis=1, dtype=np.int32)
+
+
+def fresh_memory(n: int, rules: Rules, learns_q: bool, initial_value: float, n_own: int) -> Memory:
+    """Every legal entry at `initial_value`, so that all of a state's actions start tied."""
+    n_rows, n_actions = rules.legal.shape
+    q = np.full((n_rows, n_actions if learns_q else 1), float(initial_value))
+    if learns_q:
+        listed = np.arange(n_actions) < rules.n_legal[:, None]
+        np.put_along_axis(q, rules.legal, np.where(listed, initial_value, -np.inf), axis=1)
+    q[-1] = 0
+    n_best = rules.n_legal if rules.random_ties else np.minimum(rules.n_legal, 1)
+    greedy = np.where(n_best == 1, rules.legal[:, 0], TIED).astype(np.int32)
+    divide = np.full(n_rows, float(initial_value))
+    q, greedy, best, n_best, divide = (
+        np.repeat(a[None], n, axis=0) for a in (q, greedy, rules.legal, n_best, divide)
+    )
+    own = np.zeros((n, n_own, n_rows, n_actions))
+    arrivals, cut_in = np.zeros((n, n_rows), np.int64), np.zeros((n, n_rows), np.bool_)
+    return Memory(q, np.zeros(q.shape, np.int64), greedy, best, n_best, divide, own, arrivals, cut_in)
+
+
+def agent_of(
+    memory: Memory,
+    trial: int,
+    rules: Rules,
+    control: bool,
+    learns_q: bool,
+    step_size: Callable[..., float],
+    step_size_settings: tuple[Any, ...],
+) -> Agent:
+    return Agent(
+        memory.q[trial],
+        memory.visits[trial],
+        memory.greedy[trial],
+        memory.best[trial],
+        memory.n_best[trial],
+        memory.divide[trial],
+        memory.own[trial],
+        rules.legal,
+        rules.n_legal,
+        rules.policy,
+        rules.gamma,
+        len(rules.legal) - 1,
+        rules.random_ties,
+        control,
+        learns_q,
+        step_size,
+        step_size_settings,
+    )

@@ -1,0 +1,141 @@
+"""One thread's work: a few trials, played side by side from checkpoint to checkpoint."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning.learners import Learners, Method
+from mcexp.learning.rng import streams
+from mcexp.mdp.graph import terminating
+from mcexp.mdp.task import Live, LiveEnvironment
+from mcexp.runner.experiment import Experiment
+from mcexp.runner.scoring import ExactScorer, RolloutScorer, Scores
+from mcexp.runner.table_scores import compare_tables
+
+Batch = dict[str, NDArray[Any]]  # finished trials: the trial is each array's first axis
+CURVE = "curve."  # the prefix of a batch's [trial, checkpoint] arrays
+SLICE_SECONDS = 0.05
+
+
+class StoppedError(Exception):
+    """The run was interrupted while this batch was unfinished."""
+
+
+class Pace:
+    """Plays in slices of about 50 ms, whatever a step costs, so that Ctrl-C is soon obeyed."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop, self._allowance = stop, 1024
+
+    def __call__(self, learners: Learners, unit: str, position: int) -> None:
+        while not self._stop.is_set():
+            began = time.perf_counter()
+            if learners.advance(**{unit: position}, allowance=self._allowance):
+                return
+            speed_up = min(16.0, SLICE_SECONDS / (time.perf_counter() - began))
+            self._allowance = max(1, int(self._allowance * speed_up))
+        raise StoppedError
+
+
+def run_batch(
+    experiment: Experiment,
+    rollouts: Method | None,
+    trials: range,
+    play: Pace,
+    on_progress: Callable[[float], None],
+) -> Batch:
+    task = experiment.method.task
+    with ExitStack() as stack:
+
+        def environment() -> LiveEnvironment | None:
+            return (
+                stack.enter_context(closing(task.dynamics.make()))
+                if isinstance(task.dynamics, Live)
+                else None
+            )
+
+        learners = Learners(experiment.method, streams(experiment.seed, trials), environment())
+        memory = learners.memory
+        scorer: ExactScorer | RolloutScorer
+        if rollouts:
+            scorer = RolloutScorer(experiment, rollouts, trials, memory, environment(), play)
+        else:
+            scorer = ExactScorer(experiment, task.require_model("exact scoring"), memory)
+        recorder = Recorder(experiment, learners)
+        for k, position in enumerate(experiment.checkpoints.tolist()):
+            play(learners, experiment.unit, position)
+            recorder.record(k, scorer(position))
+            on_progress(len(trials) * position / experiment.checkpoints[-1])
+
+    endless = np.zeros(len(trials), np.bool_)
+    if task.model and isinstance(scorer, ExactScorer) and experiment.method.switches.control:
+        endless = ~terminating(task.model, scorer.policies > 0)
+    return {
+        "trial": np.array(trials),
+        "table": memory.q[:, : len(task.states)],
+        "visits": memory.visits[:, : len(task.states)],
+        "fingerprints": recorder.fingerprints.T,
+        "saw_reward": learners.clocks["largest_reward"] > 0,
+        "completed_from_guess": (memory.cut_in & ~memory.visits.any(axis=2))[:, :-1].any(axis=1),
+        "endless": endless,
+        **{CURVE + name: curve.T for name, curve in recorder.curves().items()},
+    }
+
+
+class Recorder:
+    """Keeps each checkpoint's raw numbers, and turns them into metrics once, at the end."""
+
+    def __init__(self, experiment: Experiment, learners: Learners) -> None:
+        self._experiment, self._learners = experiment, learners
+        truth, shape = experiment.truth, (len(experiment.checkpoints), len(learners.clocks))
+        self._scored = np.flatnonzero(truth.scored).astype(np.uint64)
+        self._true = np.zeros(len(self._scored)) if truth.table is None else truth.table[truth.scored]
+        self._values, self._visits = (table.reshape(shape[1], -1) for table in learners.memory[:2])
+        self._clocks = np.empty(shape, learners.clocks.dtype)
+        self._scores: Scores = defaultdict(lambda: np.empty(shape))
+        self._errors, self._coverage = np.empty((2, *shape))
+        self.fingerprints = np.empty(shape, np.uint64)
+
+    def record(self, k: int, scores: Scores) -> None:
+        for name, values in scores.items():
+            self._scores[name][k] = values
+        tables = self._values, self._values.view(np.uint64), self._visits
+        compare_tables(
+            *tables, self._scored, self._true, self._errors[k], self._coverage[k], self.fingerprints[k]
+        )
+        clocks = self._learners.clocks
+        self._clocks[k].view(np.uint8)[:] = clocks.view(np.uint8)
+        clocks["returns"] = clocks["parameters"] = 0.0
+
+    @np.errstate(all="ignore")  # a window with no finished episode is NaN
+    def curves(self) -> dict[str, NDArray[Any]]:
+        """[checkpoint, trial] for each metric that applies."""
+        method, truth, clocks = self._experiment.method, self._experiment.truth, self._clocks
+
+        def in_window(totals: NDArray[Any]) -> NDArray[Any]:
+            return np.diff(totals, axis=0, prepend=0)
+
+        steps, episodes = clocks["steps"] + clocks["t"], in_window(clocks["episodes"])
+        curves = {"episode": clocks["episodes"], "steps": steps, "train_return": clocks["returns"] / episodes}
+        curves |= self._scores
+        if truth.table is not None:
+            curves["value_rmse"] = self._errors
+        if truth.reference.start_value is not None:
+            curves["start_squared_error"] = (curves["start_value"] - truth.reference.start_value) ** 2
+        curves["episode_length"] = in_window(clocks["steps"]) / episodes
+        curves["truncated_share"] = in_window(clocks["truncations"]) / episodes
+        curves["coverage"] = self._coverage
+        if method.recipe.schedule:
+            by_state = method.recipe.schedule.takes("visits")
+            curves["epsilon"] = clocks["parameters"] / in_window(steps) if by_state else clocks["parameter"]
+        if method.switches.weighs_episodes:
+            curves["effective_sample_size"] = np.nan_to_num(
+                clocks["weights"] ** 2 / clocks["squared_weights"]
+            )
+        return curves

@@ -1,0 +1,99 @@
+"""How good the tables are at a checkpoint: exactly where there is a model, and by rollouts where there is none."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning.agent import Agent, Table, greedy_action, state_value
+from mcexp.learning.learners import Learners, Method
+from mcexp.learning.loop import Budget
+from mcexp.learning.recipe import Part
+from mcexp.learning.rng import streams
+from mcexp.learning.state import Memory
+from mcexp.mdp.capped import CappedReturns
+from mcexp.mdp.model import Model
+from mcexp.mdp.task import LiveEnvironment
+from mcexp.runner.experiment import Experiment
+from mcexp.runner.table_scores import follow_greedy, start_estimates
+
+Scores = dict[str, NDArray[np.float64]]
+NOT_KNOWN = -2
+
+
+class ExactScorer:
+    def __init__(self, experiment: Experiment, model: Model, memory: Memory) -> None:
+        task, recipe, n = experiment.method.task, experiment.method.recipe, len(memory.q)
+        self._memory, self._optimum = memory, experiment.truth.reference.optimal_return
+        self._starts = np.flatnonzero(model.start)
+        self._chances, self._settled = model.start[self._starts], 0.0
+        if recipe.starts == "exploring" and experiment.truth.table is not None:
+            # Exploring starts never begin in a hidden state. Nothing is decided there, so its value is given.
+            hidden = self._starts >= len(task.states)
+            self._settled = float(
+                self._chances[hidden] @ np.nanmax(experiment.truth.table[self._starts[hidden]], axis=1)
+            )
+            self._starts, self._chances = self._starts[~hidden], self._chances[~hidden]
+        if recipe.policy is not None:
+            self.policies = (recipe.policy if recipe.learn == "q" else np.ones((model.n_states, 1)))[None]
+        else:
+            self.policies = np.zeros((n, *model.legal.shape))
+            self._known = np.full((n, model.n_states), NOT_KNOWN, np.int32)
+            self._capped_returns, self._returns = (
+                CappedReturns(model, task.gamma, task.max_steps),
+                np.zeros(n),
+            )
+
+    def __call__(self, position: int) -> Scores:
+        memory, scores = self._memory, {}
+        if self._optimum is not None:
+            changed = np.empty(len(memory.q), np.bool_)
+            follow_greedy(memory.greedy, memory.best, memory.n_best, self._known, self.policies, changed)
+            if changed.any():
+                self._returns[changed] = self._capped_returns(
+                    self.policies if changed.all() else self.policies[changed]
+                )
+            scores = {"greedy_return": self._returns, "regret": np.maximum(self._optimum - self._returns, 0)}
+        estimates = np.empty(len(memory.q))
+        start_estimates(memory.q, self.policies, self._starts, self._chances, estimates)
+        return {**scores, "start_value": estimates + self._settled}
+
+
+class RolloutScorer:
+    """Plays the policy being learned about, on streams apart from training's, and learns nothing."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        method: Method,
+        trials: range,
+        memory: Memory,
+        environment: LiveEnvironment | None,
+        play: Callable[[Learners, str, int], None],
+    ) -> None:
+        self._experiment, self._method, self._trials = experiment, method, trials
+        self._memory, self._environment, self._play = memory, environment, play
+
+    def __call__(self, position: int) -> Scores:
+        rollouts, sums = self._experiment.rollouts, np.zeros((len(self._trials), 1, 1, 1))
+        seeds = streams(self._experiment.seed, self._trials, position)
+        players = Learners(self._method, seeds, self._environment, self._memory._replace(own=sums))
+        self._play(players, "episodes", rollouts)
+        return {
+            "rollout_return": players.clocks["returns"] / rollouts,
+            "start_value": sums.ravel() / rollouts,
+        }
+
+
+def rollout_method(method: Method) -> Method:
+    acting = {"behaviour": method.recipe.policy, "exploration": Part(greedy_action), "schedule": None}
+    recipe = replace(
+        method.recipe, update=Part(add_start_value), truncation="cut", off_policy=False, **acting
+    )  # type: ignore[arg-type]
+    return Method(recipe, method.task, Budget(np.inf, np.inf), method.debug)
+
+
+def add_start_value(agent: Agent, t: int, state: int, start_values: Table) -> None:
+    if t == 0:
+        start_values[0, 0] += state_value(agent, state)
