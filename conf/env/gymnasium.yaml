@@ -9,3 +9,4 @@ low: null # the range of each number; null is the space's, or else what random p
 high: null
 gamma: 0.99
 max_steps: null # null is its registered cap, or else 10000
+rollouts: 20 # episodes that score each checkpoint, where there is no table

@@ -1,8 +1,6 @@
 """Any Gymnasium environment with discrete actions: as a table where that is the whole truth, else live."""
 
-import sys
 import warnings
-from pathlib import Path
 from typing import Any, Literal
 
 from mcexp.bounds import Count, Discount, EpisodeCap
@@ -56,8 +54,6 @@ def _make(id: str, arguments: dict[str, Any]) -> Any:
     """The environment without the wrappers that only check and count: the loop does both, and faster."""
     import gymnasium as gym
 
-    if ":" in id and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # as `python` has it; an installed command does not
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             env = gym.make(id, max_episode_steps=-1, **{**arguments, "disable_env_checker": True})

@@ -64,7 +64,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def read_yaml(path: Path) -> Any:
-    """The root node. Nodes know their lines, and leave names such as `no`, `on` and `010` as they are typed."""
+    """The root node. Nodes know their lines, and leave names such as `no`, `on` and `010` as typed."""
     import yaml
 
     text, loader = read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)

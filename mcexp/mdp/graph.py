@@ -8,6 +8,7 @@ from mcexp.mdp.model import Model
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int32]
+EDGES_AT_ONCE = 200_000
 
 
 def reachable(model: Model, allowed: Mask, start: Mask | None = None) -> Mask:
@@ -31,7 +32,23 @@ def endless(model: Model, allowed: Mask, exits: Mask | None = None) -> Mask:
 
 def terminates(model: Model, allowed: Mask) -> bool:
     """Whether a policy that takes just these actions ends with probability 1 from the start."""
-    return not (endless(model, allowed) & reachable(model, allowed)).any()
+    return bool(terminating(model, allowed[None])[0])
+
+
+def terminating(model: Model, policies: Mask) -> Mask:
+    """`terminates` for each of `policies[policy, state, action]`, searched side by side as one graph."""
+    nodes, ends = model.end + 1, np.empty(len(policies), dtype=bool)
+    together = max(1, EDGES_AT_ONCE // max(len(model.pair), nodes))
+    for first in range(0, len(policies), together):
+        group = np.asarray(policies[first : first + together], dtype=bool)
+        policy, outcome = np.divmod(
+            np.flatnonzero(group.reshape(len(group), -1)[:, model.pair]), len(model.pair)
+        )
+        origin, successor = policy * nodes + model.origin[outcome], policy * nodes + model.successor[outcome]
+        met = _spread(origin, successor, np.tile(np.append(model.start == 0, True), len(group))) >= 0
+        stuck = _spread(successor, origin, np.tile(np.arange(nodes) != model.end, len(group))) < 0
+        ends[first : first + together] = ~(met & stuck).reshape(-1, nodes).any(axis=1)
+    return ends
 
 
 def sustainable(model: Model, allowed: Mask) -> Mask:
@@ -103,8 +120,3 @@ def _breadth_first(
                 queue[tail] = reached
                 tail += 1
             edge = previous_edge[edge]
-
-
-def terminating(model: Model, policies: Mask) -> Mask:
-    """`terminates` for each of `policies[policy, state, action]`."""
-    return np.array([terminates(model, allowed) for allowed in policies], dtype=bool)

@@ -1,4 +1,4 @@
-"""The best return within the episode cap, by backward induction. The best action may depend on the time left."""
+"""The best return within the episode cap, by backward induction: the best action depends on the time left."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -12,7 +12,7 @@ class LabelIndex:
     """Matches a label however it is spelt: `(13, 2, True)`, `[13,2,true]` and `13 2 1` are one state."""
 
     def __init__(self, labels: Sequence[Hashable], kind: str) -> None:
-        self._labels, self._kind = labels, kind
+        self.labels, self._kind = labels, kind
         self._exact = {str(label): index for index, label in enumerate(labels)}
         self._loose: dict[Hashable, int | None] = {}
         # Where labels are numbers, a number is a label, never an index.
@@ -21,9 +21,9 @@ class LabelIndex:
     def find(self, name: object) -> int:
         index = self.get(name)
         if index is None:
-            examples = ", ".join(repr(label) for label in self._labels[:4])
-            more = ", ..." if len(self._labels) > 4 else ""
-            by_index = "" if self._numbered else f", or an index from 0 to {len(self._labels) - 1}"
+            examples = ", ".join(repr(label) for label in self.labels[:4])
+            more = ", ..." if len(self.labels) > 4 else ""
+            by_index = "" if self._numbered else f", or an index from 0 to {len(self.labels) - 1}"
             raise McexpError(f"there is no {self._kind} {name!r}; use one of {examples}{more}{by_index}")
         return index
 
@@ -31,10 +31,10 @@ class LabelIndex:
         if str(name) in self._exact:
             return self._exact[str(name)]
         words = _words(name)
-        if not self._numbered and len(words) == 1 and words[0] in range(len(self._labels)):
+        if not self._numbered and len(words) == 1 and words[0] in range(len(self.labels)):
             return int(words[0])
         if not self._loose:
-            for index, label in enumerate(self._labels):
+            for index, label in enumerate(self.labels):
                 key = _words(label)
                 self._loose[key] = None if key in self._loose else index
         return self._loose.get(words)

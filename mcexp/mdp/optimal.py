@@ -1,8 +1,8 @@
 """Uncapped optimal values, by policy iteration (Sutton and Barto, 4.3), and the policy that stands for them.
 
-At gamma 1 a policy has a value only if it ends, or settles among zero rewards. Settling is treated as one more
-action, STOP, which is worth 0. Iteration starts from a policy that ends or stops, and switches only for a strict
-gain. It can then lose that property only to a loop that pays, in which case there is no finite optimum.
+At gamma 1 a policy has a value only if it ends, or settles among zero rewards. Settling is treated as one
+more action, STOP, which is worth 0. Iteration starts from a policy that ends or stops, and switches only for
+a strict gain. It can then lose that property only to a loop that pays, and so has no finite optimum.
 """
 
 import numpy as np
@@ -140,7 +140,7 @@ def _sweep(
     margin: float,
     sweeps: int,
 ) -> None:
-    """Value iteration in place, up and down the states in turn. A choice changes only to gain over `margin`."""
+    """Value iteration in place, up and down the states. A choice changes only to gain over `margin`."""
     n_states, n_actions = allowed.shape
     for sweep in range(sweeps):
         moved = False

@@ -30,7 +30,7 @@ def finite_task(
 
     `rules` is a function `outcomes(state, action)` that gives `(probability, next_state, reward)` tuples,
     and none for an illegal action; or a list of `(state, action, probability, next_state, reward)`. The
-    episode ends on a `next_state` that is None or in `terminal`, or if a true `terminated` follows the reward.
+    episode ends on a `next_state` that is None or in `terminal`, or if True follows the reward.
 
     `start` is a state, a list of equally likely states, or a dict of probabilities; by default, any state.
     Without `states`, they are numbered as they are found.

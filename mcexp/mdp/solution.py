@@ -12,7 +12,7 @@ from mcexp.mdp.task import Task
 
 
 class Solution:
-    """Values are uncapped and returns are capped. Tables hold 0 in terminal states and NaN for illegal actions.
+    """Values are uncapped, returns capped. Tables hold 0 in terminal states and NaN for illegal actions.
 
     `v`, `q` and `policy` cover the labelled states; their `model_` namesakes cover hidden ones too.
     """

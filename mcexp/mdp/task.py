@@ -16,8 +16,8 @@ from mcexp.mdp.model import Model
 class Simulator:
     """Dynamics with no table, as two functions that are compiled into the loop.
 
-    `reset` returns a state index and may take `rng`. `step` returns `(next_state, reward, terminated)` and may
-    take `state`, `action` and `rng`. Both may also take any of `settings`, by name.
+    `reset` returns a state index and may take `rng`. `step` returns `(next_state, reward, terminated)` and
+    may take `state`, `action` and `rng`. Both may also take any of `settings`, by name.
     """
 
     reset: Callable[..., int]
