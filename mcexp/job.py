@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from mcexp.config.files import input_files, source_files
 from mcexp.config.settings import Settings, Tracking
 from mcexp.errors import McexpError
+from mcexp.mdp.task import Live
 from mcexp.tracking.identity import engine_digest, identify
 from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.reading import latest_results
@@ -118,6 +119,9 @@ def _train(
     experiment: Experiment, workbench: Workbench, attempt: Attempt, on_progress: Progress | None
 ) -> Result:
     from mcexp.runner.trials import run_trials
+
+    if experiment.method.debug or isinstance(experiment.method.task.dynamics, Live):
+        attempt.start()  # these trials hold the GIL, and an import beside them would crawl
 
     def progressed(share: float) -> None:
         if on_progress:

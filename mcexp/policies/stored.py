@@ -33,7 +33,7 @@ def from_run(task: Task, settings: Settings, run_id: str | int, trial: Index = 0
 
 
 def from_array(task: Task, path: Path) -> NDArray[np.float64]:
-    """Probabilities in a .npy file, bit for bit. This is how a stored run's policy travels in a supplement."""
+    """Probabilities in a .npy file, bit for bit: how a stored run's policy travels in a supplement."""
     policy = np.load(path, allow_pickle=False)
     if policy.shape != (task.n_states, task.n_actions) or policy.dtype != np.float64:
         raise McexpError("the policy stored with this run does not fit its environment: export it again")

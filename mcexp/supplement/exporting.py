@@ -21,15 +21,15 @@ README = """\
 
 {runs} runs of mcexp, made with Python {python} on {platform}.
 
-With mcexp and the versions in `requirements.txt` installed, this trains every run again and compares the tables bit
-for bit:
+With mcexp and the versions in `requirements.txt` installed, this trains every run again and compares the
+tables bit for bit:
 
     mcexp reproduce .
 
 `mcexp import .` adds the runs to your own store, for `mcexp ui` and `mcexp report`.
 
-Each folder of `runs` holds a config, its input files, the source of any parts that are not mcexp's own, the results
-and the versions used. `supplement.json` holds the SHA-256 digest of every file.
+Each folder of `runs` holds a config, its input files, the source of any parts that are not mcexp's own,
+the results and the versions used. `supplement.json` holds the SHA-256 digest of every file.
 """
 
 

@@ -24,6 +24,7 @@ NOT_ENGINE = (
     "__main__.py",
     "api.py",
     "job.py",
+    "studies.py",
 )
 ALSO_ENGINE = ("analysis/learned.py",)  # says which actions are greedy when a stored run serves as a policy
 

@@ -20,7 +20,7 @@ def run_name(config: Mapping[str, Any]) -> str:
     Two configs cannot differ without one of them leaving a default, so a sweep's names all differ.
     """
     words = [_option(key, config[key]) for key in LEADING if isinstance(config.get(key), dict)]
-    for key in sorted((key for key in config if key not in LEADING), key=TRAILING.__contains__):
+    for key in sorted((key for key in config if key not in LEADING), key=_position):
         value = config[key]
         if isinstance(value, dict):
             if (option := _option(key, value)) != presets.usual_option(key, config["algorithm"]["name"]):
@@ -30,13 +30,17 @@ def run_name(config: Mapping[str, Any]) -> str:
     return _short(" ".join(words), LONGEST_NAME)
 
 
+def _position(key: str) -> int:
+    return TRAILING.index(key) if key in TRAILING else -1
+
+
 def _option(group: str, settings: Mapping[str, Any]) -> str:
     name = settings["name"]
-    defaults = presets.preset(group, name) or {"name": name, "_target_": settings.get("_target_")}
-    usual = dict(flattened(defaults))
+    function = presets.own_function(group, name, settings) or settings.get("_target_")
+    usual = dict(_flattened(presets.preset(group, name))) | {"name": name, "_target_": function}
     changed = [
         f"{key}={_short(value, LONGEST_VALUE)}"
-        for key, value in flattened(settings)
+        for key, value in _flattened(settings)
         if value != usual.get(key) or key not in usual
     ]
     return f"{name}({','.join(changed)})" if changed else str(name)
@@ -54,16 +58,16 @@ def _short(value: Any, longest: int) -> str:
 
 def params(config: Mapping[str, Any]) -> dict[str, str]:
     """The config with dotted keys, cut to what MLflow accepts. `config.yaml` is the full record."""
-    return {mlflow_key(key): str(value)[:LONGEST_PARAM] for key, value in flattened(config)}
+    return {mlflow_key(key): str(value)[:LONGEST_PARAM] for key, value in _flattened(config)}
 
 
 def mlflow_key(key: str) -> str:
     return re.sub(r"[^\w. -]|^\.", "_", key)[:LONGEST_KEY]
 
 
-def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in config.items():
         if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key}.")
+            yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -1,5 +1,7 @@
 """The built-in YAML files as plain data: what is a default, and which functions are mcexp's own."""
 
+import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -28,6 +30,12 @@ def preset(group: str, option: str) -> dict[str, Any]:
                 settings |= preset(group, parent.partition("@")[0].rpartition("/")[2])
         settings |= file.get(group, file)
     return settings
+
+
+def own_function(group: str, option: str, settings: Mapping[str, Any]) -> str | None:
+    """The `_target_` that a built-in option has under `settings`, which may pick it: `off_policy.${.sampling}`."""
+    target = preset(group, option).get("_target_")
+    return target and re.sub(r"\$\{\.(\w+)\}", lambda key: str(settings.get(key[1])), target)
 
 
 def top_level() -> dict[str, Any]:

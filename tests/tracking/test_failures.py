@@ -1,0 +1,135 @@
+"""Whatever happens to a job, running it again gives the result of an undisturbed one."""
+
+import resource
+import shutil
+import signal
+import sqlite3
+import uuid
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+import mcexp
+from mcexp.errors import McexpError
+from mcexp.job import plan
+from mcexp.tracking.reading import select
+from mcexp.tracking.store import open_store
+from tests.tracking.helpers import (
+    PATIENCE,
+    SMALL,
+    assert_same,
+    command,
+    job,
+    settings,
+    started,
+    statuses,
+    wait_until,
+)
+
+LONG = ("trials=3000", "episodes=300", "checkpoints=2")  # minutes in plain Python, a moment when compiled
+
+
+def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
+    def saves():
+        return len(list(store.workspace.glob("*/trials-*.npz")))
+
+    for ends, number in enumerate([signal.SIGINT, signal.SIGTERM, signal.SIGKILL]):
+        before = saves()
+        with started(*LONG, "debug=true", "workers=1") as child:
+            wait_until(lambda: saves() > before, child)  # noqa: B023
+            child.send_signal(number)
+            output = child.communicate(timeout=PATIENCE)[0]
+        assert child.returncode != 0
+        assert "Traceback" not in output
+        assert statuses() == ["KILLED"] * ends + ["RUNNING" if number == signal.SIGKILL else "KILLED"]
+
+    resumed = job(*LONG)
+    assert 0 < trainings[0] < 3000
+    assert statuses() == ["KILLED", "KILLED", "KILLED", "FINISHED"]
+    assert_same(resumed, job(*LONG, "tracking=none"))
+    assert not list(store.workspace.iterdir())
+
+
+def test_eight_processes_share_a_fresh_store_and_twins_count_once():
+    job("tracking=none")  # compiles once for all
+    Path(".mlflow.db.0123abcd.partial").write_text("left by a process killed while it made the store")
+    with ExitStack() as stack:
+        children = [stack.enter_context(started(*SMALL, f"seed={seed % 6}")) for seed in range(8)]
+        outputs = [child.communicate(timeout=2 * PATIENCE)[0] for child in children]
+    assert [child.returncode for child in children] == [0] * 8, outputs
+    assert statuses() == ["FINISHED"] * 6
+    assert sorted(run.load().config["seed"] for run in select(["mcexp"])) == list(range(6))
+    assert {path.name for path in Path().iterdir()} == {"mlflow.db", "mlruns"}
+
+
+@contextmanager
+def files_limited_to(size):
+    """The kernel refuses to write past `size` bytes of any file, much as on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("room", ["none", "all but the series"])
+def test_a_full_disk_is_one_line_and_damages_nothing(store, trainings, room):
+    earlier = job()
+    size = 100 if room == "none" else store.database.stat().st_size + 20_000
+    with pytest.raises(McexpError, match=r"\A.*free some disk space.*\Z"), files_limited_to(size):
+        job("checkpoints=200")
+    assert statuses().count("FINISHED") == 1
+    assert_same(mcexp.load(earlier.run_id), earlier)
+    job("checkpoints=200")
+    assert statuses().count("FINISHED") == 2
+    assert "RUNNING" not in statuses()
+    assert len(trainings) == (3 if room == "none" else 2)
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_store_follows_its_folder(relocate, empty_database, tmp_path, monkeypatch, capsys):
+    old, new = tmp_path / "old 100%25 é", tmp_path / "Anna's #2: new?"
+    old.mkdir()
+    shutil.copy(empty_database, old)
+    monkeypatch.chdir(old)
+    first = job()
+    monkeypatch.chdir(tmp_path)
+    relocate(old, new)
+    left_behind = {path: path.stat().st_mtime_ns for path in old.rglob("*")}
+
+    monkeypatch.chdir(new)
+    assert_same(mcexp.load(first.run_id), first)
+    assert command(capsys, "show", first.run_id)[0] == 0
+    assert job().run_id == first.run_id
+    second = job("seed=1")
+    assert {path: path.stat().st_mtime_ns for path in old.rglob("*")} == left_behind
+    assert old.exists() == (relocate is shutil.copytree)
+    shutil.rmtree(old, ignore_errors=True)
+    assert_same(mcexp.load(second.run_id), second)
+    assert_same(mcexp.load(first.run_id), first)
+
+
+def test_a_file_that_is_no_database_is_left_alone():
+    Path("mlflow.db").write_text("my notes")
+    with pytest.raises(McexpError, match="not a database"):
+        job()
+    assert Path("mlflow.db").read_text() == "my notes"
+
+
+def test_five_thousand_runs(store, capsys):
+    result = job()
+    with closing(sqlite3.connect("mlflow.db")) as database, database:
+        run = database.execute("SELECT * FROM runs").fetchone()
+        tags = dict(database.execute("SELECT key, value FROM tags"))
+        for _ in range(4999):
+            twin = uuid.uuid4().hex
+            database.execute(f"INSERT INTO runs VALUES ({','.join('?' * len(run))})", (twin, *run[1:]))
+            rows = [(*tag, twin) for tag in (tags | {"mcexp.identity": twin}).items()]
+            database.executemany("INSERT INTO tags (key, value, run_uuid) VALUES (?, ?, ?)", rows)
+    assert len(select(["mcexp"])) == 5000
+    assert command(capsys, "runs")[1].count("FINISHED") == 5000
+    assert plan([settings()])[0].finished.run_id == result.run_id
+    assert_same(mcexp.load(result.run_id), result)
+    assert len(open_store().runs(prefix=twin)) == 1
