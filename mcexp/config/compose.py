@@ -151,7 +151,7 @@ def _study(command: Grid, words: Sequence[str], composer: Composer) -> Iterator[
 
 
 def _selected(cases: list[dict[str, Any]], typed: dict[str, Any]) -> list[dict[str, Any]]:
-    """`env=cliff` picks the cases written for the cliff, if there are any, and leaves out the other tasks'."""
+    """`env=cliff` picks the cases written for the cliff, if there are any."""
     for part in (part for part in PARTS if part in typed):
         if any(case.get(part) == typed[part] for case in cases):
             cases = [case for case in cases if case.get(part, typed[part]) == typed[part]]

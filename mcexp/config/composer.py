@@ -16,6 +16,8 @@ from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from omegaconf import OmegaConf
 
 from mcexp.config.library import GROUPS, PARTS, PRIMARY, Library, stamp, user_folders
+from mcexp.config.user_code import load_function
+from mcexp.config.validate import CHOICES, settings_schema
 from mcexp.errors import McexpError
 
 Choices = tuple[tuple[str, str | None], ...]
@@ -82,7 +84,7 @@ class Composer:
             raise McexpError("experiment has no settings of its own; choose one with experiment=NAME")
         for key in _part_keys(raw) - merged.own_keys:
             group, _, name = key.partition(".")
-            if not self._takes(raw[group], name):
+            if not self._takes(group, raw[group], name):
                 del raw[group][name]
                 dropped.add(key)
         return Composed(raw, frozenset(dropped), merged.experiment_keys)
@@ -92,9 +94,14 @@ class Composer:
         options = self.library.get_group_options(group)
         return {option: list(self.merged({group: option}).data.get(group, {})) for option in options}
 
-    def _takes(self, part: dict[str, Any], name: str) -> bool:
-        """Whether a part's function has a setting that its YAML file leaves out."""
-        return False
+    def _takes(self, group: str, part: dict[str, Any], name: str) -> bool:
+        """Whether a part has a setting that its YAML file leaves out."""
+        target = part.get("_target_")
+        if not isinstance(target, str):
+            return True  # validation has a better message
+        optional = {"algorithm": CHOICES, "env": () if target.startswith("mcexp.") else ("rollouts",)}
+        declared = settings_schema(load_function(target, self.code_folders), group)
+        return name in declared or name in optional.get(group, ())
 
     def _merge(self, choices: Choices) -> Merged:
         overrides = [_group_override(group, option) for group, option in choices]

@@ -102,7 +102,7 @@ class Library(ConfigRepository):
                 elif not default.is_self():
                     primary.defaults_list.append(default)
             before_experiment = primary.defaults_list.index(ours["experiment"])
-            primary.defaults_list.insert(before_experiment, ConfigDefault(_PROJECT, package="_global_"))
+            primary.defaults_list.insert(before_experiment, ConfigDefault(path=_PROJECT, package="_global_"))
         return primary
 
     def _project_config(self) -> ConfigResult | None:

@@ -1,4 +1,4 @@
-"""Hydra's side of a command: its own config, callbacks and plugins, fed with jobs that are already composed."""
+"""Hydra's side of a command: its own config, callbacks and plugins, fed with ready-composed jobs."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

@@ -1,13 +1,14 @@
 """Hand the unfinished jobs of a sweep to Hydra's launcher, and gather how each ended."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 from hydra.core.plugins import Plugins
 from omegaconf import DictConfig
 
-from mcexp.config.build import build
+from mcexp.config.build import build, usable_cores
 from mcexp.config.compose import Job
 from mcexp.config.composer import Composer
 from mcexp.errors import McexpError
@@ -16,16 +17,18 @@ from mcexp.sweep.hydra_app import context_of, ticket
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker, reason
 from mcexp.tracking.names import run_name
+from mcexp.tracking.run import MEMBER_OF
+from mcexp.tracking.store import open_store
 
 
 def check(jobs: Sequence[Job], plans: Sequence[Plan]) -> None:
     """Find what only building shows, such as a policy that does not fit, before any job starts."""
     for job, planned in zip(jobs, plans, strict=True):
-        try:
-            if planned.finished is None:
+        if planned.finished is None:
+            try:
                 build(job.settings)
-        except McexpError as error:
-            raise McexpError(f"in the job {run_name(job.settings.config)}: {error}") from None
+            except McexpError as error:
+                raise McexpError(f"in the job {_name(job)}: {error}") from None
 
 
 class Sweep:
@@ -41,64 +44,89 @@ class Sweep:
 
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
         """The outcome of each job. Those that have finished before are not launched."""
+        join_sweep([planned.finished for planned in plans if planned.finished], self.name)
         keys = [
             f"{planned.identity} {job.settings.tracking}" for job, planned in zip(jobs, plans, strict=True)
         ]
-        new = {key: pair for key, *pair in zip(keys, jobs, plans, strict=True) if key not in self.outcomes}
-        join_sweep([planned.finished for planned in plans if planned.finished], self.name)
         waiting: dict[str, Job] = {}
         for key, job, planned in zip(keys, jobs, plans, strict=True):
-            if key in new and (run := planned.finished):
-                self.outcomes[key] = Outcome(
-                    run_name(job.settings.config), run.run_id, run.headline, skipped=True
-                )
-            elif key in new:
+            if run := planned.finished:
+                self.outcomes.setdefault(key, Outcome(_name(job), run.run_id, run.headline, skipped=True))
+            elif key not in self.outcomes:
                 waiting.setdefault(key, job)
-        for batch in self._batches(list(waiting)):
-            self.outcomes |= zip(batch, self._launch([waiting[key] for key in batch]), strict=True)
-        return [self.outcomes[key] for key in keys]
-
-    def _batches(self, keys: list[str]) -> Iterator[list[str]]:
         # Submitit's local executor starts all that it is given at once.
-        size = _cores() if self._kind == "LocalLauncher" else self.config.hydra.sweeper.get("max_batch_size")
-        size = size or max(len(keys), 1)
-        return (keys[start : start + size] for start in range(0, len(keys), size))
+        size = (
+            usable_cores()
+            if self._kind == "LocalLauncher"
+            else self.config.hydra.sweeper.get("max_batch_size")
+        )
+        while batch := list(waiting)[:size]:
+            self.outcomes |= zip(batch, self._launch([waiting.pop(key) for key in batch]), strict=True)
+        return [self.outcomes[key] for key in keys]
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
         threads = self._threads(len(jobs))
         tickets = [
             ticket(replace(job, raw=job.raw | {"workers": job.settings.workers or threads})) for job in jobs
         ]
-        first, self._launched = self._launched, self._launched + len(jobs)
         try:
-            return [
-                returned.return_value for returned in self._launcher.launch(tickets, initial_job_idx=first)
-            ]
-        except (
-            Exception
-        ) as error:  # a process was killed, or the scheduler refused: the store knows who finished
-            lost = f"the launcher failed: {reason(error)}"
-        plans = plan([job.settings for job in jobs])
+            return self._submit(tickets, list(map(_name, jobs)))
+        except KeyboardInterrupt:
+            if self._kind != "BasicLauncher":
+                self._mark_killed(jobs[0])
+            raise
+        except BrokenExecutor:
+            return self._after_death(jobs)
+        except Exception as error:
+            raise McexpError(f"the launcher failed: {reason(error, traced=False)}") from None
+
+    def _submit(self, tickets: list[list[str]], names: list[str]) -> list[Outcome]:
+        first, self._launched = self._launched, self._launched + len(tickets)
+        if self._kind in ("LocalLauncher", "SlurmLauncher"):
+            from mcexp.sweep.submitit_jobs import outcomes_of
+
+            return outcomes_of(self._launcher, tickets, names, first)
+        return [returned.return_value for returned in self._launcher.launch(tickets, initial_job_idx=first)]
+
+    def _after_death(self, jobs: list[Job]) -> list[Outcome]:
+        """Joblib abandons every job when one process dies. Halve the unfinished ones until it is alone."""
+        if len(jobs) == 1:
+            self._mark_killed(jobs[0])
+            return [Outcome(_name(jobs[0]), error="its process was killed or ran out of memory").announced()]
+        runs = [planned.finished for planned in plan([job.settings for job in jobs])]
+        rest = [job for job, run in zip(jobs, runs, strict=True) if not run]
+        halves = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+        again = iter([outcome for half in halves if half for outcome in self._launch(half)])
         return [
-            Outcome(name, run.run_id, run.headline)
-            if (run := planned.finished)
-            else Outcome(name, error=lost)
-            for name, planned in zip((run_name(job.settings.config) for job in jobs), plans, strict=True)
+            Outcome(_name(job), run.run_id, run.headline) if run else next(again)
+            for job, run in zip(jobs, runs, strict=True)
         ]
+
+    def _mark_killed(self, job: Job) -> None:
+        """A launcher ends its processes before they can mark their own runs."""
+        from mcexp.tracking.logging import stop_runs
+
+        if job.settings.tracking:
+            with suppress(McexpError):  # the next attempt clears up in any case
+                store = open_store(job.settings.tracking.uri)
+                running = [
+                    run.run_id for run in store.runs(tagged=MEMBER_OF + self.name) if run.status == "RUNNING"
+                ]
+                stop_runs(store, running, "KILLED", "its process was stopped")
 
     def _threads(self, count: int) -> int | None:
         """Share the cores among the jobs that run at once."""
-        launcher = self.config.hydra.launcher
+        launcher, cores = self.config.hydra.launcher, usable_cores()
         if self._kind == "SlurmLauncher":
             return launcher.cpus_per_task or 1
         if self._kind == "JoblibLauncher":
             count = min(
-                count, launcher.n_jobs if launcher.n_jobs > 0 else max(_cores() + 1 + launcher.n_jobs, 1)
+                count, launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1)
             )
         elif self._kind != "LocalLauncher":
             return None
-        return max(_cores() // count, 1)
+        return max(cores // count, 1)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0))
+def _name(job: Job) -> str:
+    return run_name(job.settings.config)

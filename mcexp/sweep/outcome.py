@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mcexp.tracking.series import Headline
+    from mcexp.tracking.run import Headline
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Outcome:
     @property
     def status(self) -> str:
         return "failed" if self.error else "skipped" if self.skipped else "done"
+
+    def announced(self) -> Outcome:
+        print(f"{self.status:>7}  {self.name}", flush=True)
+        return self
 
     def __float__(self) -> float:
         """The job's scalar for sweepers: the mean of its headline metric at the last checkpoint."""

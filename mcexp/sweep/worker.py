@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from mcexp.config.validate import validated
@@ -31,7 +32,7 @@ class Worker:
 
     def __call__(self, config: DictConfig) -> Outcome:
         raw: Any = OmegaConf.to_container(config)
-        name = run_name(raw)
+        name = " ".join(HydraConfig.get().overrides.task)
         try:
             with chdir(self.working_folder):
                 settings = validated(raw, self.folders)
@@ -41,14 +42,13 @@ class Worker:
             outcome = Outcome(name, result.run_id, headline(result))
         except Exception as error:  # one job's failure must not stop the rest
             outcome = Outcome(name, error=reason(error))
-        print(f"{outcome.status:>7}  {name}", flush=True)
-        return outcome
+        return outcome.announced()
 
 
-def reason(error: Exception) -> str:
+def reason(error: Exception, traced: bool = True) -> str:
     """One line without secrets. An error that nobody foresaw also prints where it came from."""
-    address = os.environ.get("MLFLOW_TRACKING_URI")
     if isinstance(error, McexpError):
-        return scrubbed(str(error), address)
-    print(scrubbed("".join(traceback.format_exception(error)), address), file=sys.stderr)
-    return scrubbed(f"{type(error).__name__}: {error}", address).splitlines()[0]
+        return scrubbed(str(error))
+    if traced:
+        print(scrubbed("".join(traceback.format_exception(error))), file=sys.stderr)
+    return scrubbed(f"{type(error).__name__}: {error}").splitlines()[0]
