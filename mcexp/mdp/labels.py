@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from mcexp.errors import McexpError
 
 _PUNCTUATION = re.compile(r"""[\s,;()\[\]'"]+""")
+_INDEX = re.compile(r"[0-9]{1,15}(\.0*)?")
 
 
 class LabelIndex:
@@ -31,7 +32,7 @@ class LabelIndex:
         if str(name) in self._exact:
             return self._exact[str(name)]
         words = _words(name)
-        if not self._numbered and len(words) == 1 and words[0] in range(len(self.labels)):
+        if not self._numbered and _INDEX.fullmatch(str(name)) and words[0] in range(len(self.labels)):
             return int(words[0])
         if not self._loose:
             for index, label in enumerate(self.labels):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from mcexp.errors import McexpError
 from mcexp.mdp.layout import Layout
 from mcexp.mdp.model import Model
+
+MAX_STEPS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,12 @@ class Task:
     gamma: float
     max_steps: int
     layout: Layout | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.gamma <= 1:
+            raise McexpError(f"gamma is {self.gamma}; give a discount from 0 to 1")
+        if not isinstance(self.max_steps, Integral) or not 1 <= self.max_steps <= MAX_STEPS:
+            raise McexpError(f"max_steps is {self.max_steps}; give a whole number from 1 to {MAX_STEPS:,}")
 
     @property
     def model(self) -> Model | None:

@@ -29,7 +29,7 @@ COLUMNS = {"state": ["s", "observation", "obs"], "action": ["a"], "probability":
 
 
 def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) -> Floats:
-    """With `greedy` the file holds action values. With `fill`, the states that it leaves out act uniformly."""
+    """With `greedy` the file holds action values. With `fill`, the states it leaves out act uniformly."""
     entries = np.full(task.legal.shape, np.nan)
     entries[: len(task.states)] = read_policy(Path(path), task.states, task.actions)
     legal = task.legal
@@ -53,7 +53,7 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
 
 
 def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
-    """[state, action]: the file's numbers, unchecked, with 1 for a named action and NaN where it is silent."""
+    """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
     if path.suffix.lower() in (".npy", ".npz"):
         return _read_array(path, len(states), len(actions))
     entries = np.full((len(states), len(actions)), np.nan)

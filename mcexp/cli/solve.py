@@ -1,0 +1,119 @@
+"""Print an environment's exact optima, values and optimal policy; with policy=..., that policy's values."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mcexp.analysis.text import counted
+from mcexp.cli.store_options import say
+from mcexp.errors import McexpError
+
+if TYPE_CHECKING:
+    from mcexp.mdp.linear import Floats
+    from mcexp.mdp.task import Task
+
+Figures = list[tuple[float, str]]
+SOLVE_TWICE_UP_TO = 200_000  # transitions; the undiscounted optima are an extra
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="mcexp solve", description=__doc__)
+    parser.add_argument(
+        "overrides", nargs="*", metavar="KEY=VALUE", help="such as env=blackjack policy=stick_20"
+    )
+    parser.add_argument("--config-dir", "-cd", metavar="DIR", help="your own config folder")
+    args = parser.parse_intermixed_args(argv)
+
+    from mcexp.config.compose import settings_from
+
+    keys = {word.lstrip("+").partition("=")[0] for word in args.overrides}
+    evaluating = any(key.partition(".")[0] == "policy" for key in keys)
+    prediction = ["algorithm=mc_prediction"] if evaluating and "algorithm" not in keys else []
+    settings = settings_from([*prediction, *args.overrides], args.config_dir)
+
+    from mcexp.config.build import build_policy, build_task
+
+    task = build_task(settings)
+    if evaluating:
+        body = _evaluated(task, build_policy(settings, task), settings.config["policy"]["name"])
+    else:
+        body = _solved(task)
+    size = f"{counted(len(task.states), 'state')}, {counted(task.n_actions, 'action')}"
+    cap = counted(task.max_steps, "step")
+    heading = f"{settings.config['env']['name']}: {size}, gamma {task.gamma:.12g}, a cap of {cap}"
+    say("\n\n".join([heading, *body]))
+
+
+def _solved(task: Task) -> list[str]:
+    from mcexp.mdp.solution import solve
+
+    best = solve(task)
+    figures = [
+        (best.optimal_return, "optimal return within the cap (optimal_return)"),
+        (best.policy_return, "return of policy=optimal within the cap"),
+        (best.start_value, "optimal value at the start, uncapped"),
+        (best.random_return, "return of policy=uniform within the cap"),
+        *_undiscounted(task),
+    ]
+    return [_listed(figures), *_charts(task, best.model_v, best.model_policy, "policy=optimal")]
+
+
+def _evaluated(task: Task, policy: Floats, name: str) -> list[str]:
+    from mcexp.mdp.capped import CappedReturns
+    from mcexp.mdp.evaluation import evaluate_policy
+    from mcexp.mdp.horizon import start_value
+    from mcexp.mdp.solution import solve
+
+    model, title = task.require_model("exact evaluation"), f"policy={name}"
+    v, _ = evaluate_policy(task, policy)
+    capped = CappedReturns(model, task.gamma, task.max_steps)(policy[None])[0]
+    figures = [
+        (capped, f"return of {title} within the cap"),
+        (start_value(model, v), f"value of {title} at the start, uncapped"),
+    ]
+    with suppress(McexpError):  # the policy may have a value where the optimum has none
+        figures.append((solve(task).optimal_return, "optimal return within the cap (optimal_return)"))
+    return [_listed(figures), *_charts(task, v, policy, title)]
+
+
+def _undiscounted(task: Task) -> Figures:
+    """The optima at gamma 1, which other sources often quote, where there are any."""
+    from mcexp.mdp.solution import solve
+
+    model = task.require_model("solving")
+    if task.gamma == 1 or len(model.reward) > SOLVE_TWICE_UP_TO:
+        return []
+    try:
+        best = solve(replace(task, gamma=1.0))
+    except McexpError:
+        return []
+    wins = (model.reward == 1) & (model.successor == model.end)
+    what = "chance of reaching the goal" if (wins | (model.reward == 0)).all() else "undiscounted return"
+    return [
+        (best.optimal_return, f"best {what} within the cap (gamma 1)"),
+        (best.start_value, f"best {what}, uncapped (gamma 1)"),
+    ]
+
+
+def _listed(figures: Figures) -> str:
+    numbers = [
+        f"{value:z.7f}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.4e}" for value, _ in figures
+    ]
+    width = max(map(len, numbers))
+    return "\n".join(
+        f"  {number:>{width}}  {label}" for number, (_, label) in zip(numbers, figures, strict=True)
+    )
+
+
+def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
+    from mcexp.analysis.policy_text import draw_policy, draw_values
+
+    shown = len(task.states)
+    terminal = ~task.legal[:shown].any(axis=1)
+    return [
+        f"Values of {title}, uncapped\n{draw_values(task.layout, task.states, v[:shown])}",
+        f"Actions of {title}\n{draw_policy(task.layout, task.states, task.actions, policy[:shown] > 0, terminal)}",
+    ]
