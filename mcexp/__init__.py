@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mcexp.api import run as run
     from mcexp.api import solve as solve
+    from mcexp.episodes.api import estimate as estimate
     from mcexp.errors import McexpError as McexpError
     from mcexp.tracking.reading import load as load
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {
+    "estimate": "mcexp.episodes.api",
     "load": "mcexp.tracking.reading",
     "McexpError": "mcexp.errors",
     "Simulator": "mcexp.mdp.task",

@@ -1,5 +1,6 @@
 """A column's cells as labels, numbers or yes-or-no flags."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ Column: TypeAlias = pa.ChunkedArray | list[Any]  # a list where Arrow would chan
 EMPTY = -1
 MINUS_SIGNS = "−‐‑‒–—﹣－"
 
+_SHIELDED_FORMULAS = ("'=", "'+", "'-", "'@")  # the apostrophe only tells a spreadsheet that this is text
 _YES = {"true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso"}
 
@@ -32,16 +34,35 @@ class Labels:
     values: list[Hashable]  # the same, as numbers or tuples where the source has such types
 
 
+def packed(cells: list[Any]) -> Column:
+    """As an Arrow column, which is faster, where that changes no cell."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds in ({str}, {bool}, {int}, {float}, {int, float}):
+        try:
+            return pa.chunked_array([pa.array(cells)])
+        except (OverflowError, pa.ArrowInvalid):
+            pass
+    return cells
+
+
+def cell_at(column: Column, index: int) -> Any:
+    return column[index] if isinstance(column, list) else column[index].as_py()
+
+
 def label_value(cell: Any) -> Hashable:
     """A cell as a label; None if it is empty. Text is only trimmed, so `007` and `NA` stay as they are."""
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip()) or None
+        text = unicodedata.normalize("NFC", cell.strip())
+        is_shielded = text.startswith(_SHIELDED_FORMULAS) and not text.endswith("'")
+        return text[is_shielded:] or None
     if isinstance(cell, np.ndarray | np.generic):
         return label_value(cell.tolist())
     if isinstance(cell, dict):
         return label_value([cell[key] for key in sorted(cell)])
     if isinstance(cell, list | tuple):
         parts = tuple(label_value(part) for part in cell)
+        if len(parts) == 1:
+            return parts[0]
         return parts if any(part is not None for part in parts) else None
     if isinstance(cell, float):
         return None if cell != cell else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
@@ -52,6 +73,13 @@ def label_text(value: Hashable) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(label_text, value))})"
     return "" if value is None else str(value)
+
+
+def loose_key(text: str) -> str:
+    """Equal for labels that differ only in letter case, spacing, brackets, quotes or a full stop."""
+    return " ".join(
+        re.findall(r"""[^\s,()\[\]'"]+""", unicodedata.normalize("NFKC", text).casefold())
+    ).rstrip(".")
 
 
 def to_labels(column: Column) -> Labels:
@@ -87,6 +115,16 @@ def to_numbers(column: Column, comma_likely: bool = False) -> NDArray[np.float64
     if (infinite := np.isinf(numbers)).any():
         raise BadCell(infinite.argmax(), "is infinite; write a finite number")
     return numbers
+
+
+def to_integers(column: Column) -> NDArray[np.int64] | None:
+    """None unless every cell is a plain integer: the quick way through a column of ids or steps."""
+    if isinstance(column, list) or column.null_count:
+        return None
+    try:
+        return column.cast(pa.int64()).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
 
 
 def to_flags(column: Column) -> NDArray[np.bool_]:

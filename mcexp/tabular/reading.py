@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from mcexp.errors import McexpError
-from mcexp.tabular.cells import Column, label_text, label_value
+from mcexp.tabular.cells import Column, label_text, label_value, packed
 from mcexp.tabular.delimited import HEADER_WITHIN, Score, find_header, read_delimited
 from mcexp.tabular.table import Chosen, Grid, Known, Table, listed, name_key
 
@@ -51,6 +51,7 @@ def parse_table(
     """A table with at least one row, from a file's contents or a DataFrame."""
     chosen = chosen or {}
     names = {name_key(name) for role, usual in (*known.items(), *chosen.items()) for name in (role, *usual)}
+    names |= {name_key(part) for wanted in chosen.values() for name in wanted for part in name.split(",")}
 
     def score(row: Iterable[Any]) -> int:
         return len(names.intersection(name_key(cell) for cell in row if isinstance(cell, str)))
@@ -133,17 +134,6 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
             cause = getattr(error, "msg", "too long or too deep")
             raise McexpError(f"{name}, row {line}: not valid JSON ({cause}); mend or delete it") from None
         yield from enumerate(value, line) if isinstance(value, list) else [(line, value)]
-
-
-def packed(cells: list[Any]) -> Column:
-    """As an Arrow column, which is faster, where that changes no cell."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if kinds in ({str}, {bool}, {int}, {float}, {int, float}):
-        try:
-            return pa.chunked_array([pa.array(cells)])
-        except (OverflowError, pa.ArrowInvalid):
-            pass
-    return cells
 
 
 def _workbook(data: bytes, name: str, score: Score, sheet: str | None) -> Grid:

@@ -15,16 +15,19 @@ from mcexp.tabular.cells import (
     BadCell,
     Column,
     Labels,
+    cell_at,
     combined,
     label_text,
     label_value,
     to_flags,
+    to_integers,
     to_labels,
     to_numbers,
 )
 
 Known = Mapping[str, Collection[str]]  # role -> its usual column names; the role's own name always counts
 Chosen = Mapping[str, Sequence[str]]  # role -> the columns that the user named; none leaves the role out
+Index = int | np.integer
 T = TypeVar("T")
 
 
@@ -65,10 +68,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.grid.rows)
 
-    def row(self, index: int) -> int:
-        return int(self.grid.rows[index])
+    def row(self, index: Index) -> int:
+        return int(self.grid.rows[int(index)])
 
-    def error(self, index: int, problem: str) -> McexpError:
+    def error(self, index: Index, problem: str) -> McexpError:
         return McexpError(f"{self.name}, row {self.row(index)}: {problem}")
 
     def has(self, role: str) -> bool:
@@ -86,7 +89,7 @@ class Table:
         parts = [to_labels(column) for column in self.columns(role)]
         for part in [] if optional else parts:
             if part.codes.min() == EMPTY:
-                raise self._empty(int(part.codes.argmin()), role)
+                raise self.empty_cell(role, part.codes.argmin())
         return parts[0] if len(parts) == 1 else combined(parts)
 
     def texts(self, role: str, *, optional: bool = False) -> list[str]:
@@ -99,18 +102,36 @@ class Table:
         """Finite numbers. With `optional`, an empty cell is NaN; otherwise it is an error."""
         numbers = self._converted(role, lambda column: to_numbers(column, self.grid.comma_likely))
         if not optional and (empty := np.isnan(numbers)).any():
-            raise self._empty(int(empty.argmax()), role)
+            raise self.empty_cell(role, empty.argmax())
         return numbers
+
+    def integers(self, role: str) -> NDArray[np.int64]:
+        if (plain := self._converted(role, to_integers)) is not None:
+            return plain
+        numbers = self.numbers(role)
+        if (broken := (numbers % 1 != 0) | (abs(numbers) > 2**53)).any():
+            index = int(broken.argmax())
+            raise self.error(
+                index, f"the {role} {quoted(self.cell(role, index))} is no whole number; count in ones"
+            )
+        return numbers.astype(np.int64)
+
+    def keys(self, role: str) -> NDArray[np.int64]:
+        """Equal where the labels are equal. Ids that are whole numbers stand for themselves."""
+        first, *others = self.columns(role)
+        if not others and (plain := to_integers(first)) is not None:
+            return plain
+        labels = self.labels(role)
+        if all(re.fullmatch(r"\d{1,15}(\.0)?", name) for name in labels.names):
+            return np.array([float(name) for name in labels.names], np.int64)[labels.codes]
+        return labels.codes.astype(np.int64)
 
     def flags(self, role: str) -> NDArray[np.bool_]:
         return self._converted(role, to_flags)
 
     def cell(self, role: str, index: int) -> str:
-        cells = [
-            column[index] if isinstance(column, list) else column[index].as_py()
-            for column in self.columns(role)
-        ]
-        return label_text(label_value(cells[0] if len(cells) == 1 else cells))
+        cells = [cell_at(column, index) for column in self.columns(role)]
+        return label_text(label_value(cells))
 
     def mend(self, role: str, otherwise: str) -> str:
         return f"{otherwise}, or use {self.option.format(role=role)}" if self.option else otherwise
@@ -127,7 +148,7 @@ class Table:
                 bad.index, f"{cell} in column {quoted(self.title(role))} {bad.problem}"
             ) from None
 
-    def _empty(self, index: int, role: str) -> McexpError:
+    def empty_cell(self, role: str, index: Index) -> McexpError:
         return self.error(
             index, f"column {quoted(self.title(role))} has no value; fill it in or delete the row"
         )

@@ -1,0 +1,88 @@
+"""`mcexp estimate FILE`: values from logged episodes."""
+
+import argparse
+import sys
+
+from mcexp.episodes.options import CUTS, LEARNS, SAMPLINGS, VISITS
+from mcexp.errors import McexpError
+
+
+def main(argv: list[str]) -> None:
+    choices = vars(_parser().parse_args(argv))
+    path, form = choices.pop("file"), choices.pop("format")
+    choices["columns"] = _columns(choices["columns"])
+
+    from mcexp.episodes.api import estimate
+    from mcexp.episodes.printing import FORMATS
+
+    frame = estimate(path, **choices)
+    about = frame.attrs
+    frame.attrs = {}  # pandas would copy them at every step
+    aside = sys.stdout if form == "table" else sys.stderr
+    print(
+        about["headline"],
+        *filter(None, [about.get("explanation")]),
+        sep="\n\n",
+        end="\n\n" if form == "table" else "\n",
+        file=aside,
+    )
+    sys.stdout.write(FORMATS[form](frame))
+    remarks = about["notes"] + ([f"Recorded as run {about['run_id']}."] if "run_id" in about else [])
+    if remarks:
+        print(*[""] * (form == "table"), *remarks, sep="\n", file=aside)
+
+
+def _columns(mappings: list[str]) -> dict[str, str]:
+    columns = {}
+    for mapping in mappings:
+        role, equals, name = mapping.partition("=")
+        if not equals or role in columns:
+            raise McexpError(
+                f"cannot use --column {mapping!r}; give each role once, as in --column state=x,y"
+            )
+        columns[role] = name
+    return columns
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mcexp estimate",
+        description="Estimate the values of states, and of any actions, from logged episodes.",
+    )
+    add = parser.add_argument
+    add("file", help="arrow notation (A+3 -> B-4 -> terminate), CSV, TSV, xlsx, JSON Lines or Parquet")
+    add("--visit", choices=VISITS, default="first", help="which visits count (default: first)")
+    add("--gamma", type=float, default=1.0, metavar="G", help="the discount (default: 1)")
+    add("--alpha", type=float, metavar="A", help="a constant step size, in place of the sample average")
+    add("--learn", choices=LEARNS, default="v", help="q gives a row per state and action (default: v)")
+    add("--explain", action="store_true", help="show each return that enters each average")
+    add("--format", choices=("table", "csv", "json"), default="table", help="notes go to stderr unless table")
+
+    add = parser.add_argument_group("reading the log").add_argument
+    add(
+        "--column",
+        dest="columns",
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="the column that holds the episode, step, state, action, reward, next_state, terminated, "
+        "truncated, done, behaviour_prob or target_prob; state=x,y spans two, and ROLE= leaves one out",
+    )
+    add("--sheet", help="which sheet of a workbook")
+    add("--terminal", action="append", metavar="STATE", help="a state that ends an episode; may be repeated")
+    add(
+        "--cut",
+        choices=CUTS,
+        help="for episodes cut short: complete them with their last state's value (default), the same but "
+        "with 0 where it has none, leave them out, or take them as finished",
+    )
+
+    add = parser.add_argument_group("off-policy evaluation").add_argument
+    add("--target", metavar="FILE|COLUMN", help="the policy to evaluate (default: a target_prob column)")
+    add("--sampling", choices=SAMPLINGS, help="the importance-sampling estimator (default: weighted)")
+
+    add = parser.add_argument_group("tracking").add_argument
+    add("--no-track", dest="track", action="store_false", help="record nothing in MLflow")
+    add("--uri", help="the MLflow store (default: MLFLOW_TRACKING_URI, else mlflow.db here)")
+    add("--experiment", default="mcexp", help="the MLflow experiment (default: mcexp)")
+    return parser

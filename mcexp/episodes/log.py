@@ -1,0 +1,93 @@
+"""Logged episodes, checked and in order, whatever form they came in."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.errors import McexpError
+
+UNKNOWN = -1
+
+
+class Pairs(NamedTuple):
+    """The state-action pairs, numbered. Where that is quicker, they include pairs that never occur."""
+
+    of_step: NDArray[np.int32]
+    state: NDArray[np.int64]
+    action: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Episode `e` is the steps `offsets[e]:offsets[e + 1]`. Each reward follows its state and action."""
+
+    name: str
+    states: Sequence[Hashable]
+    actions: Sequence[Hashable]  # empty if the log has none
+    offsets: NDArray[np.int64]
+
+    # Per step
+    state: NDArray[np.int32]
+    action: NDArray[np.int32] | None
+    reward: NDArray[np.float64]
+    behaviour: NDArray[np.float64] | None  # b(action | state)
+    target: NDArray[np.float64] | None  # pi(action | state)
+
+    # Per episode
+    cut: NDArray[np.bool_]
+    last: NDArray[np.int32]  # the state that a cut episode stopped in, or UNKNOWN
+
+    # For messages
+    row: Callable[[int], int]  # of a step, in the file
+    episode_name: Callable[[int], str]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_episodes(self) -> int:
+        return len(self.cut)
+
+    @cached_property
+    def ratio(self) -> NDArray[np.float64]:
+        assert self.target is not None
+        assert self.behaviour is not None
+        return self.target / self.behaviour
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        if self.action is None:
+            raise McexpError(f"{self.name} has no action column, so there is no Q; add one, or learn v")
+        n_actions = len(self.actions)
+        if (size := len(self.states) * n_actions) <= len(self.action):
+            keys, of_step = np.arange(size), self.state * np.int32(n_actions) + self.action
+        else:
+            keys, of_step = np.unique(self.state * np.int64(n_actions) + self.action, return_inverse=True)
+        return Pairs(of_step.astype(np.int32, copy=False), *divmod(keys, n_actions))
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+    def error_at_end(self, episode: int, problem: str) -> McexpError:
+        row = self.row(self.offsets[episode + 1] - 1)
+        return McexpError(f"{self.name}, row {row}: episode {self.episode_name(episode)} {problem}")
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        """The log of the kept episodes."""
+        lengths = np.diff(self.offsets)
+        episodes, steps = np.flatnonzero(kept), np.flatnonzero(np.repeat(kept, lengths))
+        return replace(
+            self,
+            offsets=np.append(0, lengths[kept].cumsum()),
+            state=self.state[steps],
+            action=None if self.action is None else self.action[steps],
+            reward=self.reward[steps],
+            behaviour=None if self.behaviour is None else self.behaviour[steps],
+            target=None if self.target is None else self.target[steps],
+            cut=self.cut[kept],
+            last=self.last[kept],
+            row=lambda step: self.row(steps[step]),
+            episode_name=lambda episode: self.episode_name(episodes[episode]),
+        )

@@ -1,0 +1,181 @@
+"""Feed logged episodes to the update rules of training, and keep what entered each average."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.episodes.log import UNKNOWN, Log
+from mcexp.episodes.options import WEIGHTED, Options
+from mcexp.errors import McexpError
+from mcexp.learning import monte_carlo, off_policy, step_sizes
+from mcexp.learning.compiler import adapter, settings_of
+from mcexp.learning.episode import as_episode, empty_traces, note_visit, trace_of
+from mcexp.learning.primitives import borrow, index
+from mcexp.learning.recipe import Part
+from mcexp.learning.state import Rules, agent_of, fresh_memory, legal_lists
+
+Floats = NDArray[np.float64]
+
+COMPILE_FROM = 20_000  # steps; below this, plain Python finishes before Numba has loaded
+UPDATE: Any = None  # given their values for each replay
+STEP_SIZE: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """What is averaged: states for V, or the log's state-action pairs for Q."""
+
+    of_step: NDArray[np.int32]
+    count: int
+    are_pairs: bool
+
+
+class Steps(NamedTuple):
+    offsets: NDArray[np.int64]
+    entry: NDArray[np.int32]
+    reward: Floats
+    ratio: Floats  # empty on-policy
+    last_row: NDArray[np.int32]  # per episode: the row of the table that holds its tail's value
+
+
+class Visits(NamedTuple):
+    """Episode `e` made the visits `offsets[e]:offsets[e + 1]`, its latest step first."""
+
+    offsets: NDArray[np.int64]
+    step: NDArray[np.int32]
+    entry: NDArray[np.int32]
+    target: Floats
+    weight: Floats  # times 2^scale; both are empty on-policy
+    scale: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    value: Floats  # per entry; NaN where nothing was learned
+    updates: NDArray[np.int64]
+    totals: Floats  # a weighted rule's own tables: the sums of weights, and their scales
+    visits: Visits
+    options: Options
+
+    @cached_property
+    def episode(self) -> NDArray[np.int64]:
+        """Per visit."""
+        offsets = self.visits.offsets
+        return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+    @cached_property
+    def count(self) -> NDArray[np.int64]:
+        """Returns per entry, those of weight zero included."""
+        return np.bincount(self.visits.entry, minlength=len(self.value)) if len(self.totals) else self.updates
+
+    @cached_property
+    def share(self) -> Floats:
+        """How much of each visit's target is left in the final value."""
+        entry, alpha = self.visits.entry, self.options.alpha
+        if len(self.totals):
+            total, scale = self.totals[:, entry]
+            weight = np.ldexp(self.visits.weight, self.visits.scale - scale.astype(np.int32))
+            return np.divide(weight, total, out=weight, where=total > 0)
+        if alpha is None:
+            return (1 / np.maximum(self.updates, 1))[entry]
+        order = np.argsort(entry, kind="stable")
+        later = np.empty(len(entry))
+        later[order] = self.updates.cumsum()[entry[order]] - np.arange(1, len(entry) + 1)
+        return alpha * (1 - alpha) ** later
+
+
+def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = None) -> Averages:
+    """One pass. An episode with a last state is completed with that state's value in `tails`."""
+    update = Part(getattr(off_policy, options.sampling) if options.sampling else monte_carlo.monte_carlo)
+    step_size = Part(step_sizes.sample_average)
+    if options.alpha is not None:
+        step_size = Part(step_sizes.constant, {"value": float(options.alpha)})
+
+    # The table has a row per entry, then one per tail, which no update touches, then `end`.
+    tails = np.zeros(0) if tails is None else tails
+    end = entries.count + len(tails)
+    last_row = np.where((log.last == UNKNOWN) | (not len(tails)), end, entries.count + log.last)
+    rules = Rules(
+        *legal_lists(np.ones((end, 1), bool)), np.ones((end + 1, 1)), float(options.gamma), 0, False, True
+    )
+    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, len(update.tables))
+    memory.q[0, entries.count : end, 0] = tails
+
+    n = len(log.reward)
+    ratio = log.ratio if options.sampling else np.zeros(0)
+    logged: list[NDArray[Any]] = [log.offsets, entries.of_step, log.reward, ratio, last_row.astype(np.int32)]
+    steps = Steps._make(map(read_only, logged))
+    whole, weighed = np.empty((2, n), np.int32), (np.empty(len(ratio)), np.empty(len(ratio), np.int32))
+    visits = Visits(np.zeros_like(log.offsets), whole[0], whole[1], np.empty(n), *weighed)
+    traces = empty_traces(1, int(np.diff(log.offsets).max()), (end + 1, 1))
+    inputs = (steps, visits, memory, rules, traces, settings_of(step_size))
+    parts = {
+        "UPDATE": adapter(update, "after_episode", update.tables),
+        "STEP_SIZE": adapter(step_size, "step_size"),
+    }
+    try:
+        run(_replay, parts, n, inputs, entries.are_pairs, options.visit == "every")
+    except OverflowError:
+        raise _too_large(log, options) from None
+
+    value, updates = memory.q[0, : entries.count, 0], memory.visits[0, : entries.count, 0]
+    if not np.isfinite(value).all():
+        raise _too_large(log, options)
+    visits = Visits._make([visits.offsets, *(array[: visits.offsets[-1]] for array in visits[1:])])
+    return Averages(np.where(updates > 0, value, np.nan), updates, memory.own[0, :, :, 0], visits, options)
+
+
+def run(function: Callable[..., None], constants: Mapping[str, Any], work: int, *arguments: Any) -> None:
+    """Call `function` with `constants` among its globals: compiled, if the work is worth it."""
+    if work >= COMPILE_FROM:
+        from mcexp.learning.compiler import compiled
+
+        compiled(function, constants, arguments)(*arguments)
+    else:
+        with np.errstate(all="ignore"):
+            FunctionType(function.__code__, {**function.__globals__, **constants})(*arguments)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Arrow's arrays are read-only and NumPy's are not; Numba would compile once for each mixture."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
+    steps, visits, memory, rules, traces, step_size_settings = borrow(inputs)
+    agent = agent_of(memory, 0, rules, False, learns_q, STEP_SIZE, step_size_settings)
+    trace, weighs, kept = trace_of(traces, 0), len(steps.ratio) > 0, 0
+    for number in range(len(steps.last_row)):
+        first, free = index(steps.offsets[number]), len(trace.visits)
+        length = steps.offsets[number + 1] - first
+        for t in range(length):
+            step = index(first + t)
+            trace.states[t], trace.rewards[t] = steps.entry[step], steps.reward[step]
+            if weighs:
+                trace.ratios[t] = steps.ratio[step]
+            free = note_visit(trace, free, t, steps.entry[step], 0, number, every_visit)
+
+        episode = as_episode(trace, length, free, steps.last_row[number])
+        UPDATE((), agent.own, agent, None, episode)
+
+        for visit in episode.visits:
+            t, kept = index(visit), index(kept)
+            visits.step[kept], visits.entry[kept] = first + t, episode.states[t]
+            visits.target[kept] = episode.returns[t]
+            if weighs:
+                visits.weight[kept], visits.scale[kept] = episode.weights[t], episode.scales[t]
+            kept += 1
+        visits.offsets[number + 1] = kept
+
+
+def _too_large(log: Log, options: Options) -> McexpError:
+    unweighted = options.sampling and options.sampling not in WEIGHTED
+    mend = "choose weighted sampling" if unweighted else "scale the rewards down"
+    return McexpError(f"{log.name}: the returns are too large for a floating-point number; {mend}")

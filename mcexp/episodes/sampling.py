@@ -1,0 +1,57 @@
+"""Play episodes through the training loop, with an update rule that keeps them in place of learning."""
+
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.learning.episode import Episode
+from mcexp.learning.learners import Learners, Method
+from mcexp.learning.loop import Budget
+from mcexp.learning.recipe import Part, Recipe
+from mcexp.learning.rng import streams
+from mcexp.mdp.task import Live, Task
+
+STEP = np.dtype(
+    (
+        np.record,
+        [(name, np.int64) for name in ("episode", "step", "state", "action", "next_state")]
+        + [("reward", np.float64), ("is_last", np.bool_)],
+    ),
+    align=True,
+)
+SLICE = 1 << 17  # steps between two chances to write, or to obey Ctrl-C
+STEPS, EPISODES = range(2)
+
+
+def sample(
+    task: Task, recipe: Recipe, episodes: int, seed: int, debug: bool = False
+) -> Iterator[NDArray[Any]]:
+    """Batches of `STEP` records: the episodes that trial 0 of a prediction run with this seed learns from.
+
+    The next state of a step that terminates is `task.n_states`.
+    """
+    kept, counts = np.zeros(SLICE + task.max_steps, STEP), np.zeros(2, np.int64)
+    recipe = replace(recipe, update=Part(keep, {"kept": kept, "counts": counts}), truncation="bootstrap")
+    method = Method(recipe, task, Budget(float(episodes), np.inf), debug)
+    world = task.dynamics
+    with closing(world.make()) if isinstance(world, Live) else nullcontext() as environment:
+        learners, finished = Learners(method, streams(seed, range(1)), environment), False
+        while not finished:
+            finished = learners.advance(episodes, allowance=SLICE)
+            yield kept[: counts[STEPS]].copy()
+            counts[STEPS] = 0
+
+
+def keep(episode: Episode, kept: NDArray[Any], counts: NDArray[np.int64]) -> None:
+    length = len(episode.states)
+    for t in range(length):
+        row = kept[counts[STEPS] + t]
+        row.episode, row.step, row.is_last = counts[EPISODES], t, t + 1 == length
+        row.state, row.action, row.reward = episode.states[t], episode.actions[t], episode.rewards[t]
+        row.next_state = episode.last_state if row.is_last else episode.states[t + 1]
+    counts[STEPS] += length
+    counts[EPISODES] += 1
