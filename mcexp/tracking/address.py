@@ -22,7 +22,10 @@ class Address:
         """The address with no credentials and no query."""
         if self.database:
             return SQLITE + self.database.as_posix()
-        return re.sub(r"(?<=://).*@|\?.*", "", self.uri)
+        scheme, _, rest = self.uri.partition("://")
+        start, end = rest.rfind("@") + 1, (rest + "?").find("?")
+        # A "?" before the last "@" may lie in a password or begin a query, and then no part is safe to show.
+        return f"{scheme}://{rest[start:end] or '***'}"
 
     @property
     def is_server(self) -> bool:
@@ -52,12 +55,12 @@ def sqlite_uri(database: Path) -> str:
 def scrubbed(text: str, uri: str | None = None) -> str:
     """`text` with every password or token of the tracking address starred out."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "")
-    credentials, _, place = uri.split("://", 1)[-1].rpartition("@")
-    user, _, password = credentials.partition(":")
-    secrets = [password or user, *re.findall(r"[?&][^=&]*=([^&]+)", uri), place.partition("?")[2]]
-    # A library that splits the address in the wrong place quotes only a piece of the password.
-    pieces = [piece for piece in re.split(r"[/?#@:]", password) if len(piece) > 2]
-    forms = {form(secret) for secret in secrets + pieces for form in (str, quote, unquote) if secret}
+    user, _, password = uri.split("://", 1)[-1].rpartition("@")[0].partition(":")
+    query = uri.partition("?")[2]
+    # A library that splits the address in the wrong place quotes only a piece of the secret.
+    pieces = re.split(r"[/?#@:&]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
+    secrets = [password or user, query, *(piece for piece in pieces if len(piece) > 2)]
+    forms = {form(secret) for secret in secrets for form in (str, quote, unquote) if secret}
     for secret in sorted(forms, key=len, reverse=True):
         text = text.replace(secret, "***")
     return text

@@ -45,6 +45,11 @@ class StoreError(McexpError):
     """The store did not do what was asked."""
 
 
+def now() -> int:
+    """The time as MLflow counts it."""
+    return round(time.time() * 1000)
+
+
 def import_mlflow() -> None:
     """MLflow reads some of its settings as it is imported, so this comes before any other use of it."""
     for name, value in MLFLOW_DEFAULTS.items():
@@ -209,11 +214,11 @@ class Store:
             raise
 
     def log_points(self, run_id: str, points: Iterable[Point]) -> None:
-        client, now = self.client, round(time.time() * 1000)
+        client, moment = self.client, now()
         from mlflow.entities import Metric
 
         with self.reporting():
-            metrics = [Metric(key, value, now, step) for key, value, step in points]
+            metrics = [Metric(key, value, moment, step) for key, value, step in points]
             client.log_batch(run_id, metrics=metrics, synchronous=True)
 
     def set_tags(self, run_ids: Iterable[str], tags: Mapping[str, str]) -> None:

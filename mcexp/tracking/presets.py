@@ -33,7 +33,7 @@ def preset(group: str, option: str) -> dict[str, Any]:
 
 
 def own_function(group: str, option: str, settings: Mapping[str, Any]) -> str | None:
-    """The `_target_` that a built-in option has under `settings`, which may pick it: `off_policy.${.sampling}`."""
+    """A built-in option's `_target_`, which one of `settings` may pick: `off_policy.${.sampling}`."""
     target = preset(group, option).get("_target_")
     return target and re.sub(r"\$\{\.(\w+)\}", lambda key: str(settings.get(key[1])), target)
 

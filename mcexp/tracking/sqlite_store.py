@@ -1,6 +1,6 @@
 """The embedded store: `mlflow.db`, with its artifacts in `mlruns` beside it.
 
-Runs are listed with plain SQL, which takes milliseconds where importing MLflow takes seconds.
+Runs are listed, tagged and ended in plain SQL, which takes milliseconds where importing MLflow takes seconds.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ import glob
 import json
 import re
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from urllib.request import url2pathname
 from mcexp.errors import McexpError
 from mcexp.tracking.address import Address, sqlite_uri
 from mcexp.tracking.files import staged, writing
-from mcexp.tracking.mlflow_store import Store, StoreError, import_mlflow
+from mcexp.tracking.mlflow_store import Store, StoreError, import_mlflow, now
 from mcexp.tracking.run import IDENTITY, StoredRun
 
 if TYPE_CHECKING:
@@ -149,6 +149,17 @@ class SqliteStore(Store):
         else:
             with super().artifacts(run) as folder:
                 yield folder
+
+    def set_tags(self, run_ids: Iterable[str], tags: Mapping[str, str]) -> None:
+        rows = [(run_id, key, value) for run_id in run_ids for key, value in tags.items()]
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO tags (run_uuid, key, value) VALUES (?, ?, ?)", rows)
+
+    def end_run(self, run_id: str, status: str) -> None:
+        with self._transaction() as database:
+            database.execute(
+                "UPDATE runs SET status = ?, end_time = ? WHERE run_uuid = ?", (status, now(), run_id)
+            )
 
     def follow_move(self) -> None:
         """MLflow stores absolute paths. If the folder has moved, point them at its new place."""

@@ -1,9 +1,11 @@
 """Whatever happens to a job, running it again gives the result of an undisturbed one."""
 
+import os
 import resource
 import shutil
 import signal
 import sqlite3
+import sys
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -27,7 +29,8 @@ from tests.tracking.helpers import (
     wait_until,
 )
 
-LONG = ("trials=3000", "episodes=300", "checkpoints=2")  # minutes in plain Python, a moment when compiled
+LONG = ("trials=1000", "episodes=300", "checkpoints=2")
+SLOWLY = {"module": "slowly", "env": {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}}
 
 
 def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
@@ -36,7 +39,7 @@ def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
 
     for ends, number in enumerate([signal.SIGINT, signal.SIGTERM, signal.SIGKILL]):
         before = saves()
-        with started(*LONG, "debug=true", "workers=1") as child:
+        with started(*LONG, "workers=1", **SLOWLY) as child:
             wait_until(lambda: saves() > before, child)  # noqa: B023
             child.send_signal(number)
             output = child.communicate(timeout=PATIENCE)[0]
@@ -45,7 +48,7 @@ def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
         assert statuses() == ["KILLED"] * ends + ["RUNNING" if number == signal.SIGKILL else "KILLED"]
 
     resumed = job(*LONG)
-    assert 0 < trainings[0] < 3000
+    assert 0 < trainings[0] < 1000
     assert statuses() == ["KILLED", "KILLED", "KILLED", "FINISHED"]
     assert_same(resumed, job(*LONG, "tracking=none"))
     assert not list(store.workspace.iterdir())

@@ -142,5 +142,5 @@ def test_a_server_that_never_answers_is_given_up_on(monkeypatch):
 )
 def test_no_form_of_a_secret_is_shown(uri, secrets):
     shown = locate(uri).shown + repr(locate(uri)) + scrubbed(f"{uri} failed at {' '.join(secrets)}", uri)
-    assert "127.0.0.1" in shown
+    assert "failed at" in shown
     assert not [secret for secret in secrets if secret in shown]
