@@ -113,7 +113,6 @@ def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
 
     shown = len(task.states)
     terminal = ~task.legal[:shown].any(axis=1)
-    return [
-        f"Values of {title}, uncapped\n{draw_values(task.layout, task.states, v[:shown])}",
-        f"Actions of {title}\n{draw_policy(task.layout, task.states, task.actions, policy[:shown] > 0, terminal)}",
-    ]
+    values = draw_values(task.layout, task.states, v[:shown])
+    actions = draw_policy(task.layout, task.states, task.actions, policy[:shown] > 0, terminal)
+    return [f"Values of {title}, uncapped\n{values}", f"Actions of {title}\n{actions}"]

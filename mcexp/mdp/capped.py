@@ -67,7 +67,7 @@ def _score(
     states, node_of, edge_into = numbering[0], numbering[1], numbering[2]
     source, target, reward, mass = edges[0], edges[1], vectors[0], vectors[1]
     for policy in range(len(weights)):
-        n_nodes = n_edges = node = 0
+        n_nodes = n_edges = node = np.int64(0)  # a literal 0 would have the callee compiled thrice
         for state in starts:
             states[n_nodes], node_of[state], mass[n_nodes] = state, n_nodes, start[state]
             n_nodes += 1
@@ -113,7 +113,8 @@ def _run_chain(
         pushed[node] = 0.0
     remaining, windows = 1.0, 0
     while remaining * largest * steps > NEGLIGIBLE * abs(collected) and remaining > 1e-200:
-        window = min(steps, STRIDE * (1 + windows // 4))  # growing, so that a loop of any length is found
+        window = STRIDE * (1 + windows // 4)  # growing, so that a loop of any length is found
+        window = window if window < steps else steps
         windows += 1
         steps -= window
         for node in range(n_nodes):

@@ -42,17 +42,17 @@ def action_values(model: Model, v: Floats, gamma: float) -> Floats:
     return q
 
 
-def tie_tolerance(v: Floats) -> float:
-    """1e-9, unless the values are so large that it is rounding, or so small that it is everything."""
-    scale = np.nanmax(abs(v), initial=0.0)
-    return float(np.clip(NEAR_TIE, 1e-13 * scale, 1e-6 * scale))
+def tie_tolerance(v: Floats) -> Floats:
+    """[state]: 1e-9, but more where that is lost in rounding, and less if all values are tiny."""
+    size = np.where(np.isfinite(v), abs(v), 0.0)
+    return np.clip(NEAR_TIE, 1e-13 * size, 1e-6 * size.max())
 
 
 def best_actions(model: Model, q: Floats) -> Mask:
     """The legal actions within a near-tie of the best; all legal ones where no value is known."""
     known = np.where(model.legal & ~np.isnan(q), q, -np.inf)
     best = known.max(axis=1, keepdims=True)
-    return model.legal & (known >= best - tie_tolerance(best[np.isfinite(best)]))
+    return model.legal & (known >= best - tie_tolerance(best))
 
 
 def greedy_policy(task: Task, v: ArrayLike) -> Floats:

@@ -1,7 +1,5 @@
 """The Bellman equation of one policy, v = r + gamma P v, as a linear system."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,9 +9,10 @@ from mcexp.mdp.model import Model
 
 Floats = NDArray[np.float64]
 
-# Past these, elimination is filling the matrix in, and iteration is the faster way.
-ELIMINATION_WORK = 150_000_000
-ELIMINATION_ENTRIES = 4_000_000
+# Budgets for elimination, as (operations, stored entries). Past the first, iteration is the faster way;
+# the second is for episodes so long that iteration has no digits left.
+QUICK = 120_000_000, 4_000_000
+PATIENT = 40_000_000_000, 70_000_000
 
 
 def chain_values(model: Model, policy: Floats, reward: Floats, gamma: float) -> Floats:
@@ -31,12 +30,19 @@ def chain_values(model: Model, policy: Floats, reward: Floats, gamma: float) -> 
     moves = (weight > 0) & ~ends & (model.successor != model.origin)
     row, column, weight = model.origin[moves], model.successor[moves], gamma * weight[moves]
     offsets = np.searchsorted(row, np.arange(n + 1))
-    room = min(n * n // 2, ELIMINATION_ENTRIES) + n
-    upper = np.zeros(n + 1, dtype=np.int64), np.empty(room, dtype=np.uint32), np.empty(room)
-    v = gain.copy()
-    if not _eliminate(offsets, column, weight, leak.copy(), v, np.zeros(n), *upper, ELIMINATION_WORK):
-        v = _iterate(row, column, weight, leak, gain)
-    if not np.isfinite(v).all():
+
+    def eliminated(work: int, entries: int) -> Floats | None:
+        room = min(n * n // 2, entries) + n
+        upper = np.zeros(n + 1, dtype=np.int64), np.empty(room, dtype=np.uint32), np.empty(room)
+        v = gain.copy()
+        return v if _eliminate(offsets, column, weight, leak.copy(), v, np.zeros(n), *upper, work) else None
+
+    if (v := eliminated(*QUICK)) is None:
+        from mcexp.mdp.iterative import iterate
+
+        if (v := iterate(row, column, weight, leak, gain)) is None:
+            v = eliminated(*PATIENT)
+    if v is None or not np.isfinite(v).all():
         raise McexpError("episodes last too long for their values to be computed; lower env.gamma")
     return v
 
@@ -65,7 +71,10 @@ def _eliminate(
         low = high = state
         for entry in range(offsets[state], offsets[state + 1]):
             row[column[entry]] += weight[entry]
-            low, high = min(low, column[entry]), max(high, column[entry])
+            if column[entry] < low:
+                low = column[entry]
+            if column[entry] > high:
+                high = column[entry]
         for earlier in range(low, state):
             share = row[earlier]
             if share == 0:
@@ -76,8 +85,8 @@ def _eliminate(
             first, last = upper_offsets[earlier], upper_offsets[earlier + 1]
             for entry in range(first, last):
                 row[upper_column[entry]] += share * upper_weight[entry]
-            if last > first:
-                high = max(high, upper_column[last - 1])
+            if last > first and upper_column[last - 1] > high:
+                high = upper_column[last - 1]
             budget -= last - first
         budget -= high - low
         if budget < 0 or stored + high - state > len(upper_weight):
@@ -101,38 +110,3 @@ def _eliminate(
         for entry in range(upper_offsets[state], upper_offsets[state + 1]):
             v[state] += upper_weight[entry] * v[upper_column[entry]]
     return True
-
-
-def _iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: Floats) -> Floats:
-    """Large systems. Those that fill in under LU mix fast, which suits a Krylov method, and conversely."""
-    from scipy import sparse
-    from scipy.sparse import linalg
-
-    n = len(gain)
-    diagonal = leak + np.bincount(row, weight, n)
-    matrix = (sparse.eye_array(n) - sparse.csr_array((weight / diagonal[row], (row, column)), (n, n))).tocsr()
-
-    def refined(correction: Callable[[Floats], tuple[Floats, int]]) -> Floats | None:
-        v = np.zeros(n)
-        for _ in range(8):
-            # Written in differences, the residual keeps its digits where values dwarf rewards.
-            residual = (gain - leak * v + np.bincount(row, weight * (v[column] - v[row]), n)) / diagonal
-            size = abs(residual).max()
-            if size == 0:
-                return v
-            with np.errstate(all="ignore"):
-                step, unfinished = correction(residual / size)
-            if unfinished > 0 or not np.isfinite(step).all():
-                return None
-            v = v + size * step
-            if not unfinished and size * abs(step).max() <= 1e-8 * abs(v).max():
-                return v
-        return None
-
-    v = refined(lambda residual: linalg.bicgstab(matrix, residual, rtol=1e-9, maxiter=400))
-    if v is None:
-        # With its fill bounded, the factorisation is exact on grids and only a guide on the rest.
-        factors = linalg.spilu(matrix.tocsc(), drop_tol=1e-14, fill_factor=30, diag_pivot_thresh=0)
-        guide = linalg.LinearOperator((n, n), factors.solve)
-        v = refined(lambda residual: linalg.lgmres(matrix, residual, rtol=1e-7, maxiter=100, M=guide))
-    return np.full(n, np.nan) if v is None else v

@@ -19,6 +19,7 @@ from mcexp.mdp.task import Task
 Choice = NDArray[np.int64]  # [state]: an action, or STOP
 STOP = -1
 ROUNDING = 1e-14  # relative gains below this are noise
+PATIENCE = 3  # rounds of no more than noise, after which iteration stops
 SWEEPS = 30  # of value iteration between evaluations: they carry news much further, for less
 
 
@@ -27,8 +28,8 @@ class _Unbounded(Exception):
         self.states, self.reason = states, reason
 
 
-def optimal_values(task: Task) -> Floats:
-    """v* over the model's states. A state with no finite value is NaN, or refused if reachable."""
+def optimal_values(task: Task) -> tuple[Floats, Choice]:
+    """v*, and some policy that has it. A state with no finite value is NaN, or refused if reachable."""
     model = task.require_model("solving")
     allowed = model.legal.copy()
     undefined = np.zeros(model.n_states, dtype=bool)
@@ -37,8 +38,8 @@ def optimal_values(task: Task) -> Floats:
         may_stop = sustainable(model, model.mean_reward == 0).any(axis=1)
     while True:
         try:
-            v, _ = _policy_iteration(model, model.mean_reward, task.gamma, allowed, may_stop)
-            return np.where(undefined, np.nan, v)
+            v, choice = _policy_iteration(model, model.mean_reward, task.gamma, allowed, may_stop)
+            return np.where(undefined, np.nan, v), choice
         except _Unbounded as problem:
             met = problem.states & reachable(model, model.legal)
             if met.any():
@@ -50,12 +51,12 @@ def optimal_values(task: Task) -> Floats:
             allowed[undefined] = False
 
 
-def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats) -> Floats:
+def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats, found: Choice) -> Floats:
     """Among near-ties, the action with the fewest expected steps to the end, then the lowest index.
 
     The argmax of q* is not enough: at gamma 1, walking into a wall ties with walking to the goal.
     """
-    tied = best_actions(model, q)
+    tied = best_actions(model, q) | _taken(model, found)
     if tied.sum(axis=1).max() == 1:
         return tied.astype(np.float64)
     ending = surely_ending(model, tied)
@@ -83,28 +84,27 @@ def _policy_iteration(
     may_stop = may_stop | ~allowed.any(axis=1)
     table = model.offsets, model.successor, model.probability, reward, float(gamma), allowed, may_stop
 
-    def improved(v: Floats, choice: Choice, margin: float) -> Choice:
+    def improved(v: Floats, choice: Choice, margin: float = 0.0) -> Choice:
         choice = choice.copy()
-        _sweep(*table, np.append(v, 0.0), choice, margin, SWEEPS)
+        _sweep(*table, np.append(v, 0.0), choice, margin)
         return choice
 
-    safe = _towards_the_end(model, allowed, may_stop, must_end=gamma == 1)
-    choice = improved(np.zeros(model.n_states), safe, 0.0)
-    if gamma == 1:
-        choice = np.where(_trapped(model, choice), safe, choice)
-    seen = set()
+    choice = _towards_the_end(model, allowed, may_stop, must_end=gamma == 1)
+    if gamma < 1:
+        choice = improved(np.zeros(model.n_states), choice)
+    earlier, stalled = np.full(model.n_states, -np.inf), 0
     while True:
         v = chain_values(model, _taken(model, choice).astype(np.float64), reward, gamma)
-        seen.add(hash(choice.tobytes()))
         scale = float(abs(v).max())
-        better = improved(v, choice, ROUNDING * scale)
+        stalled = stalled + 1 if (v - earlier).max() <= ROUNDING * scale else 0
+        better = improved(v, choice)
         if gamma == 1 and _trapped(model, better).any():
-            better = improved(v, choice, 1e-11 * scale)  # was it only rounding that closed the loop?
+            better = improved(v, choice, 1e-12 * scale)  # was it only rounding that closed the loop?
             if (looping := _trapped(model, better)).any():
                 raise _Unbounded(looping, "from it, a loop collects reward for ever")
-        if hash(better.tobytes()) in seen:
+        if stalled == PATIENCE or (better == choice).all():
             return v, choice
-        choice = better
+        earlier, choice = np.maximum(v, earlier), better
 
 
 def _towards_the_end(model: Model, allowed: Mask, may_stop: Mask, must_end: bool) -> Choice:
@@ -138,11 +138,10 @@ def _sweep(
     v: Floats,
     choice: Choice,
     margin: float,
-    sweeps: int,
 ) -> None:
-    """Value iteration in place, up and down the states. A choice changes only to gain over `margin`."""
+    """Value iteration in place, up and down the states. A switch must gain over rounding and `margin`."""
     n_states, n_actions = allowed.shape
-    for sweep in range(sweeps):
+    for sweep in range(SWEEPS):
         moved = False
         for position in range(n_states):
             state = n_states - 1 - position if sweep % 2 else position
@@ -159,9 +158,10 @@ def _sweep(
                         held = value
                     if value > best:
                         best, best_action = value, action
-            if best > held + margin:
+            noise = margin + ROUNDING * abs(held)
+            if best > held + noise:
                 held, choice[state] = best, best_action
-            moved |= abs(held - v[state]) > margin
+            moved |= abs(held - v[state]) > noise
             v[state] = held
         if not moved:
             break

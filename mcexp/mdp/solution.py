@@ -22,14 +22,14 @@ class Solution:
         self._model = task.require_model("solving")
         self.states: list[Hashable] = list(task.states)
         self.actions: list[Hashable] = list(task.actions)
-        self.model_v = optimal_values(task)
+        self.model_v, self._found = optimal_values(task)
         self.model_q = action_values(self._model, self.model_v, task.gamma)
         self.v, self.q = self.model_v[: len(self.states)], self.model_q[: len(self.states)]
         self.start_value = start_value(self._model, self.model_v)
 
     @cached_property
     def model_policy(self) -> Floats:
-        return optimal_policy(self._model, self.task.gamma, self.model_v, self.model_q)
+        return optimal_policy(self._model, self.task.gamma, self.model_v, self.model_q, self._found)
 
     @property
     def policy(self) -> Floats:

@@ -52,7 +52,7 @@ def long_sum(p, r, doublings=20):
 
 
 def brute_values(model, policy, gamma):
-    """v, with NaN where rewards never stop coming; the expected steps; and the reward per step in the limit."""
+    """v, with NaN where rewards never stop coming; the expected steps; and the long-run reward rate."""
     p, r = chain(model, policy)
     sizes = (policy * abs(dense(model)[1])).sum(axis=1)
     v = np.where(long_sum(gamma * p, sizes) > 2e3, np.nan, long_sum(gamma * p, r))

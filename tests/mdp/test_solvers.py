@@ -134,6 +134,24 @@ def test_rewards_that_cancel_up_to_rounding_make_no_paying_loop():
     assert solve(finite_task([*loop, ("a", "out", 1, None, 0.7)])).v == pytest.approx([0.7, 0.6, 0.4])
 
 
+def test_one_huge_penalty_blurs_no_other_choice():
+    moves = [("pit", 0, 1, None, -1e15), ("a", 0, 1, None, 1), ("a", 1, 1, "b", 0), ("a", 2, 1, "pit", 0)]
+    solution = solve(finite_task([*moves, ("b", 0, 1, None, 0), ("b", 1, 1, None, 1.000001)]))
+    assert solution.v.tolist() == [-1e15, 1.000001, 1.000001]
+    assert solution.policy.argmax(axis=1).tolist() == [0, 1, 1]
+
+
+def test_a_first_guess_that_takes_aeons_is_still_improved():
+    def climb(rung, action):
+        """Rushing can skip a rung, so it looks nearer to the top, but it mostly slips."""
+        if action == "rush":
+            return [(0.01, min(rung + 2, 60), -1), (0.99, max(rung - 1, 0), -1)]
+        return [(1, rung + 1, -1)]
+
+    task = finite_task(climb, states=range(61), actions=["rush", "climb"], terminal=[60])
+    assert solve(task).v == pytest.approx(np.arange(61) - 60)
+
+
 def test_very_long_episodes_cost_no_accuracy():
     task = finite_task([("a", 0, 1, "b", -1), ("b", 0, 1 - 1e-15, "a", -1), ("b", 0, 1e-15, None, -1)])
     assert solve(task).v[0] == pytest.approx(-2e15, rel=1e-13)
@@ -146,7 +164,8 @@ def test_very_long_episodes_cost_no_accuracy():
 def test_the_method_for_large_models_agrees_with_elimination(task, monkeypatch):
     expected = solve(task)
     policy = expected.policy
-    monkeypatch.setattr(linear, "ELIMINATION_WORK", -1)
+    monkeypatch.setattr(linear, "QUICK", (-1, 0))
+    monkeypatch.setattr(linear, "PATIENT", (-1, 0))
     assert solve(task).v == pytest.approx(expected.v, abs=1e-12)
     assert (solve(task).policy == policy).all()
 

@@ -1,0 +1,76 @@
+"""The Bellman equation of one policy, on models too large for elimination.
+
+Models that fill in under LU mix fast, which suits a Krylov method; those that mix slowly factorise well.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float64]
+Operator = Callable[[Floats], Floats]
+MAX_ITERATIONS = 500
+MAX_REFINEMENTS = 8
+DIGITS_PER_ROUND = 1e-9
+
+
+def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: Floats) -> Floats | None:
+    """Solve leak v(s) = gain + sum of weight (v(column) - v(s)) over row s. None on failure."""
+    n = len(gain)
+    diagonal = leak + np.bincount(row, weight, n)
+    matrix = (sparse.eye_array(n) - sparse.csr_array((weight / diagonal[row], (row, column)), (n, n))).tocsr()
+
+    def refined(guide: Operator) -> Floats | None:
+        v = np.zeros(n)
+        for _ in range(MAX_REFINEMENTS):
+            # Written in differences, the residual keeps its digits where values dwarf rewards.
+            residual = (gain - leak * v + np.bincount(row, weight * (v[column] - v[row]), n)) / diagonal
+            size = abs(residual).max()
+            if size == 0:
+                return v
+            step = _bicgstab(lambda x: matrix @ guide(x), residual / size)
+            if step is None:
+                return None
+            step = size * guide(step)
+            v = v + step
+            if abs(step).max() <= 1e-7 * abs(v).max():
+                return v
+        return None
+
+    v = refined(lambda x: x)
+    if v is None:
+        from scipy.sparse.linalg import spilu
+
+        # With its fill bounded, the factorisation is exact on grids and only a guide on the rest.
+        with suppress(RuntimeError):  # singular, to rounding
+            factors = spilu(matrix.tocsc(), drop_tol=1e-14, fill_factor=30, diag_pivot_thresh=0)
+            v = refined(factors.solve)
+    return v
+
+
+def _bicgstab(times: Operator, b: Floats) -> Floats | None:
+    """BiCGSTAB. SciPy's calls BLAS, whose threads crawl on a busy machine and change the sums."""
+    shadow = np.random.default_rng(0).random(len(b))  # b itself, if sparse, breaks the method down
+    x, residual, direction = np.zeros(len(b)), b, b
+    rho = _dot(shadow, b)
+    with np.errstate(all="ignore"):
+        for _ in range(MAX_ITERATIONS):
+            moved = times(direction)
+            alpha = rho / _dot(shadow, moved)
+            x, residual = x + alpha * direction, residual - alpha * moved
+            size = abs(residual).max()
+            if not DIGITS_PER_ROUND < size < 1e12:
+                return x if size <= DIGITS_PER_ROUND else None
+            turned = times(residual)
+            omega = _dot(turned, residual) / _dot(turned, turned)
+            x, residual = x + omega * residual, residual - omega * turned
+            earlier, rho = rho, _dot(shadow, residual)
+            direction = residual + (rho / earlier) * (alpha / omega) * (direction - omega * moved)
+    return None
+
+
+def _dot(a: Floats, b: Floats) -> np.float64:
+    return np.einsum("i,i", a, b)
