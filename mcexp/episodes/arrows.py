@@ -19,7 +19,12 @@ _STEP = re.compile(rf"(?P<state>.*?\S)\s*(?:\+\s*(?={_MINUS}))?(?P<sign>{_SIGN})
 _TWO_STEPS = re.compile(rf"\S{_SIGN}{_NUMBER}[,;]?\s+\S|\+{_NUMBER}")
 _BULLET = re.compile(r"(?:[•◦▪·*>–—-]\s+|•)?(?:\(?\d+[.):]\s+(?![-+]))?")
 _CAPTION = re.compile(
-    r"(?:(?:\w+\s+){0,2}episode(?:\s*#?\d+)?|(?:ep?|run|trial|trajectory)\.?\s*#?\d+)\s*[:=)](?!>)", re.I
+    r"(?:episode|ep|trajectory)\.?\s*#?\d+(?:\s*[:=.)]|\s+[-–—](?=\s\D)|\s(?![-+]))"
+    r"|[\w #]*episode\s*[:=]|[\w #]+:\s",
+    re.I,
+)
+_NEXT_EPISODE = re.compile(
+    r";(?![^()]*\))|(?<=terminate)[,.]?\s+(?=[\w(])|(?:(?<=terminal)|(?<=\bend)),", re.I
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060"))
 _LONGEST_STEP = 1000  # characters
@@ -101,10 +106,17 @@ def _is_bare_episode(line: str) -> bool:
     return bool(words) and all(map(_match, words[:-1] or words))
 
 
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """With their rows. Episodes that share a row become a line each."""
+    for row, line in enumerate(map(_tidied, re.split(r"\r\n|\r|\n", text)), 1):
+        first, *others = _NEXT_EPISODE.split(line)
+        yield from ((row, part) for part in (first, *map(_tidied, others)))
+
+
 def _episodes(text: str, name: str) -> Iterator[_Episode]:
     """A line is an episode, unless an arrow joins it to the next."""
     episode, is_open, started = _Episode(), False, False
-    for row, line in enumerate(map(_tidied, re.split(r"\r\n|\r|\n", text)), 1):
+    for row, line in _lines(text):
         pieces = [piece.strip() for piece in _ARROW.split(line)]
         has_arrows = len(pieces) > 1
         if not has_arrows and not is_open:

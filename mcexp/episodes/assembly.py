@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +20,7 @@ MOST_TYPED_LABELS = 10_000
 def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
     """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
     states, rewards = table.labels("state"), table.numbers("reward", optional=True)
-    actions = table.labels("action", optional=True) if table.has("action") else None
-    if actions and not actions.names:
-        actions = None
+    actions = _read_actions(table)
     endings = read_endings(table)
     whole = find_order(table, endings.terminated | endings.truncated if endings else None)
     order, closing = _without_closing_rows(whole, states, actions, rewards, terminal_states)
@@ -41,6 +40,10 @@ def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bo
             f"stops in {quoted(states.names[last[episode]])}, from which other steps go on, and no "
             "column says whether it finished; add a done column, or choose --cut bootstrap, drop or finished",
         )
+    doubts = (
+        f"{quoted(first)} and {quoted(second)} are two states; spell them alike if they are one."
+        for first, second in _lookalikes(states)
+    )
     return Log(
         name=table.name,
         states=states.values,
@@ -55,21 +58,28 @@ def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bo
         last=np.where(cut, last, UNKNOWN).astype(np.int32),
         row=lambda step: table.row(order.index(step)),
         episode_name=order.name,
-        notes=(
-            *(endings.notes if endings else ()),
-            *_lookalikes(states, "states"),
-            *_lookalikes(actions, "actions"),
-        ),
+        notes=(*(endings.notes if endings else ()), *islice(doubts, 3)),
     )
 
 
-def _lookalikes(labels: Labels | None, kind: str) -> Iterator[str]:
-    """Labels stay what they are, but in a typed log `Left` beside `left` is likely a slip."""
+def _lookalikes(labels: Labels) -> Iterator[tuple[str, str]]:
+    """Such as `Left` and `left`. Single letters are let be: `a` and `A` may well be meant."""
     first: dict[str, str] = {}
-    for name in labels.names[:MOST_TYPED_LABELS] if labels else []:
-        if (other := first.setdefault(loose_key(name), name)) != name:
-            yield f"{quoted(other)} and {quoted(name)} are two {kind}; spell them alike if they are one."
-            return
+    for name in labels.names[:MOST_TYPED_LABELS]:
+        if len(name) > 1 and (other := first.setdefault(loose_key(name), name)) != name:
+            yield other, name
+
+
+def _read_actions(table: Table) -> Labels | None:
+    actions = table.labels("action", optional=True) if table.has("action") else None
+    if not actions or not actions.names:
+        return None
+    for first, second in _lookalikes(actions):
+        raise table.error(
+            (actions.codes == actions.names.index(second)).argmax(),
+            f"action {quoted(second)} is spelt {quoted(first)} elsewhere; spell them alike, or further apart",
+        )
+    return actions
 
 
 def _filled(order: Order, role: str, values: np.ndarray, empty: NDArray[np.bool_]) -> np.ndarray:

@@ -12,6 +12,7 @@ from mcexp.episodes.estimation import Estimate
 from mcexp.tabular.cells import label_text
 
 MOST_Q_COLUMNS = 100
+MOST_Q_CELLS = 20_000_000
 _DIGITS = re.compile(r"((?:(?<!\w)-)?\d+(?:\.\d+)?)")
 
 
@@ -26,7 +27,7 @@ def state_frame(estimate: Estimate) -> pd.DataFrame:
         best = best_last[np.append(np.diff(pairs.state[best_last]) != 0, True)]
         columns["greedy_action"] = np.full(len(log.states), None)
         columns["greedy_action"][pairs.state[best]] = _objects(log.actions)[pairs.action[best]]
-        if len(actions) <= MOST_Q_COLUMNS:
+        if len(actions) <= min(MOST_Q_COLUMNS, MOST_Q_CELLS // len(log.states)):
             table = np.full((len(actions), len(log.states)), np.nan)
             table[pairs.action, pairs.state] = q
             columns |= {f"q_{label_text(log.actions[action])}": table[action] for action in actions}

@@ -31,6 +31,8 @@ def notes(estimate: Estimate, frame: pd.DataFrame) -> list[str]:
             f"Effective sample size (ess): {estimate.effective_episodes:,.1f} of "
             f"{counted(estimate.log.n_episodes, 'episode')}."
         )
+    if "greedy_action" in frame and frame.columns[-1] == "greedy_action":
+        lines.append("The actions are too many for a column each; --learn q lists their values.")
     if frame["value"].hasnans:
         lines.append("A value is missing where the target policy could have made none of the logged returns.")
     if estimate.options.alpha is not None:

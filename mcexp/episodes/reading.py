@@ -30,7 +30,7 @@ def read_log(
 ) -> Log:
     """`columns` maps a role to the column that plays it, to several, or to None to leave the role out."""
     chosen = _chosen(columns or {})
-    if isinstance(source, bytes) and not chosen and sheet is None and is_arrow_notation(source):
+    if isinstance(source, bytes) and not any(chosen.values()) and sheet is None and is_arrow_notation(source):
         try:
             table = arrow_table(source.decode("utf-8-sig"), name)
         except UnicodeDecodeError:

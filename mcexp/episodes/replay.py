@@ -13,16 +13,15 @@ from mcexp.episodes.log import UNKNOWN, Log
 from mcexp.episodes.options import WEIGHTED, Options
 from mcexp.errors import McexpError
 from mcexp.learning import monte_carlo, off_policy, step_sizes
-from mcexp.learning.compiler import adapter, settings_of
 from mcexp.learning.episode import as_episode, empty_traces, note_visit, trace_of
 from mcexp.learning.primitives import borrow, index
-from mcexp.learning.recipe import Part
 from mcexp.learning.state import Rules, agent_of, fresh_memory, legal_lists
 
 Floats = NDArray[np.float64]
 
 COMPILE_FROM = 20_000  # steps; below this, plain Python finishes before Numba has loaded
-UPDATE: Any = None  # given their values for each replay
+RULE: Any = None  # given their values for each replay
+HAS_TABLES: Any = None
 STEP_SIZE: Any = None
 
 
@@ -91,10 +90,13 @@ class Averages:
 
 def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = None) -> Averages:
     """One pass. An episode with a last state is completed with that state's value in `tails`."""
-    update = Part(getattr(off_policy, options.sampling) if options.sampling else monte_carlo.monte_carlo)
-    step_size = Part(step_sizes.sample_average)
-    if options.alpha is not None:
-        step_size = Part(step_sizes.constant, {"value": float(options.alpha)})
+    rule = getattr(off_policy, options.sampling) if options.sampling else monte_carlo.monte_carlo
+    weighted = options.sampling in WEIGHTED
+    parts = {
+        "RULE": rule,
+        "HAS_TABLES": weighted,
+        "STEP_SIZE": _constant if options.alpha else _sample_average,
+    }
 
     # The table has a row per entry, then one per tail, which no update touches, then `end`.
     tails = np.zeros(0) if tails is None else tails
@@ -103,7 +105,7 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     rules = Rules(
         *legal_lists(np.ones((end, 1), bool)), np.ones((end + 1, 1)), float(options.gamma), 0, False, True
     )
-    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, len(update.tables))
+    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, 2 * weighted)
     memory.q[0, entries.count : end, 0] = tails
 
     n = len(log.reward)
@@ -113,11 +115,7 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     whole, weighed = np.empty((2, n), np.int32), (np.empty(len(ratio)), np.empty(len(ratio), np.int32))
     visits = Visits(np.zeros_like(log.offsets), whole[0], whole[1], np.empty(n), *weighed)
     traces = empty_traces(1, int(np.diff(log.offsets).max()), (end + 1, 1))
-    inputs = (steps, visits, memory, rules, traces, settings_of(step_size))
-    parts = {
-        "UPDATE": adapter(update, "after_episode", update.tables),
-        "STEP_SIZE": adapter(step_size, "step_size"),
-    }
+    inputs = (steps, visits, memory, rules, traces, (float(options.alpha or 0),))
     try:
         run(_replay, parts, n, inputs, entries.are_pairs, options.visit == "every")
     except OverflowError:
@@ -163,7 +161,10 @@ def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
             free = note_visit(trace, free, t, steps.entry[step], 0, number, every_visit)
 
         episode = as_episode(trace, length, free, steps.last_row[number])
-        UPDATE((), agent.own, agent, None, episode)
+        if HAS_TABLES:
+            RULE(agent, episode, agent.own[0], agent.own[1])
+        else:
+            RULE(agent, episode)
 
         for visit in episode.visits:
             t, kept = index(visit), index(kept)
@@ -173,6 +174,14 @@ def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
                 visits.weight[kept], visits.scale[kept] = episode.weights[t], episode.scales[t]
             kept += 1
         visits.offsets[number + 1] = kept
+
+
+def _sample_average(settings: tuple[float], own: Floats, n: int) -> float:
+    return step_sizes.sample_average(n)
+
+
+def _constant(settings: tuple[float], own: Floats, n: int) -> float:
+    return step_sizes.constant(settings[0])
 
 
 def _too_large(log: Log, options: Options) -> McexpError:

@@ -47,7 +47,7 @@ def with_target(log: Log, source: "bytes | pd.DataFrame", name: str) -> Log:
     suffix = Path(name).suffix.lower()
     if suffix in (".npy", ".npz"):
         policy = _checked(_from_array(Path(name).expanduser()), name)
-    elif suffix in YAML_SUFFIXES:
+    elif suffix in (*YAML_SUFFIXES, ".json"):
         policy = _checked(_from_mapping(Path(name).expanduser()), name)
     else:
         policy = _checked(_from_table(source, name, log), name)

@@ -77,9 +77,8 @@ def label_text(value: Hashable) -> str:
 
 def loose_key(text: str) -> str:
     """Equal for labels that differ only in letter case, spacing, brackets, quotes or a full stop."""
-    return " ".join(
-        re.findall(r"""[^\s,()\[\]'"]+""", unicodedata.normalize("NFKC", text).casefold())
-    ).rstrip(".")
+    plain = re.sub(r"""(?<!\w)(['"])(.*?)\1""", r"\2", unicodedata.normalize("NFKC", text).casefold())
+    return " ".join(re.findall(r"[^\s,()\[\]]+", plain)).removesuffix(".") or text
 
 
 def to_labels(column: Column) -> Labels:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -39,6 +40,9 @@ def read_delimited(data: bytes, name: str, score: Score) -> Grid:
     above = found[separator][1]
     header, lines = heads[separator][above]
     header = [cell.strip() for cell in header]
+    for row, end in heads[separator][above + 1 : above + 2]:
+        if re.fullmatch(r"[ :]*--[-: ]*", "".join(row)):  # the rule under a Markdown header
+            above, lines = above + 1, end
     try:
         columns = _split_quickly(data, separator, len(header), lines)
     except pa.ArrowInvalid:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 4 * 10**9
 MAX_ROWS = 200_000_000
+_BETWEEN_RECORDS = r"(?:\s+|(?:#|//|```).*)*+"  # space, comments and code fences
 
 
 def read_table(path: str | Path, known: Known) -> Table:
@@ -75,7 +76,7 @@ def _parse(data: bytes, name: str, score: Score, sheet: str | None) -> Grid:
     if data.startswith(b"PAR1"):
         return _parquet(data, name)
     try:
-        if re.match(rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{", data):
+        if re.match(rf"\ufeff?{_BETWEEN_RECORDS}(\[\s*)?\{{", data[:65536].decode(errors="replace")):
             return _json(data.decode("utf-8-sig"), name)
         return read_delimited(data, name, score)
     except UnicodeDecodeError:
@@ -124,10 +125,10 @@ def _json(text: str, name: str) -> Grid:
 
 def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """Objects one after another, or one array of them."""
-    decode, find_next = json.JSONDecoder().raw_decode, re.compile(r"\S").search
+    decode, find_next = json.JSONDecoder().raw_decode, re.compile(f"{_BETWEEN_RECORDS}(?=.)").match
     line, start, end = 1, 0, 0
     while found := find_next(text, end):
-        line, start = line + text.count("\n", start, found.start()), found.start()
+        line, start = line + text.count("\n", start, found.end()), found.end()
         try:
             value, end = decode(text, start)
         except (ValueError, RecursionError) as error:
