@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.primitives import index, span
+from mcexp.learning.primitives import span
 from mcexp.learning.rng import Rng, below
 
 # A part's argument of this type is a table of its own: [state, action], zeroed at the start of each trial.
@@ -34,27 +34,38 @@ class Agent(NamedTuple):
     learns_q: bool
     step_size: Callable[..., float]
     step_size_settings: tuple[Any, ...]
+    checks_updates: bool  # they come from a user's rule
 
 
 def column(agent: Agent, action: int) -> int:
     """Where a table keeps `action`: V has one column for them all."""
-    return index(action) if agent.learns_q else 0
+    return action if agent.learns_q else 0
+
+
+def entry(agent: Agent, state: int, action: int) -> tuple[int, int]:
+    """Where an update goes."""
+    action = column(agent, action)
+    if agent.checks_updates and not is_legal(agent, state, action):
+        raise IndexError("the update rule changed a value outside the table, or that of an illegal action")
+    return state, action
+
+
+def is_legal(agent: Agent, state: int, action: int) -> bool:
+    return 0 <= state < agent.end and 0 <= action < agent.q.shape[1] and agent.q[state, action] != -np.inf
 
 
 def learn(agent: Agent, state: int, action: int, target: float) -> None:
     """N += 1, then Q += alpha(N) (target - Q). When V is learned, the action is passed over."""
-    state, action = index(state), column(agent, action)
-    agent.visits[state, action] += 1
-    alpha = agent.step_size(agent.step_size_settings, agent.own, agent.visits[state, action])
-    estimate = agent.q[state, action]
-    set_value(agent, state, action, estimate + alpha * (target - estimate))
+    here = entry(agent, state, action)
+    agent.visits[here] += 1
+    alpha = agent.step_size(agent.step_size_settings, agent.own, agent.visits[here])
+    set_value(agent, state, action, agent.q[here] + alpha * (target - agent.q[here]))
 
 
 def set_value(agent: Agent, state: int, action: int, value: float) -> None:
     """Policy evaluation writes the value; policy improvement follows at once, in control."""
-    state, action = index(state), column(agent, action)
-    before = agent.q[state, action]
-    agent.q[state, action] = value
+    here = entry(agent, state, action)
+    before, agent.q[here] = agent.q[here], value
     if agent.control:
         # The best action can only change when a value reaches or crosses the divide.
         stayed_on_its_side = (before - agent.divide[state]) * (value - agent.divide[state]) > 0
@@ -66,7 +77,7 @@ def improve_policy(agent: Agent, state: int) -> None:
     """pi(s) = argmax_a Q(s, a)."""
     highest, runner_up, n_best = -np.inf, -np.inf, 0
     for action in legal_actions(agent, state):
-        value = agent.q[state, index(action)]
+        value = agent.q[state, action]
         runner_up = max(runner_up, min(highest, value))
         if value > highest:
             highest, n_best = value, 0
@@ -80,44 +91,42 @@ def improve_policy(agent: Agent, state: int) -> None:
 
 
 def legal_actions(agent: Agent, state: int) -> NDArray[np.int32]:
-    return span(agent.legal[index(state)], 0, agent.n_legal[index(state)])
+    return span(agent.legal[state], 0, agent.n_legal[state])
 
 
 def random_action(agent: Agent, state: int, rng: Rng) -> int:
     """Any legal action, the greedy one included."""
-    return index(agent.legal[index(state), below(rng, agent.n_legal[index(state)])])
+    return agent.legal[state, below(rng, agent.n_legal[state])]
 
 
 def greedy_action(agent: Agent, state: int, rng: Rng) -> int:
-    action = agent.greedy[index(state)]
+    action = agent.greedy[state]
     if action == TIED:
-        action = agent.best[index(state), below(rng, agent.n_best[index(state)])]
-    return index(action)
+        action = agent.best[state, below(rng, agent.n_best[state])]
+    return action
 
 
 def greedy_probability(agent: Agent, state: int, action: int) -> float:
     """pi(a | s) under the greedy policy, which shares ties as `greedy_action` does."""
-    state = index(state)
     if agent.greedy[state] != TIED:
         return 1.0 * (agent.greedy[state] == action)
-    return (agent.q[state, index(action)] == state_value(agent, state)) / agent.n_best[state]
+    return (agent.q[state, action] == state_value(agent, state)) / agent.n_best[state]
 
 
 def target_probability(agent: Agent, state: int, action: int) -> float:
     """pi(a | s) under the policy being learned about."""
     if agent.control:
         return greedy_probability(agent, state, action)
-    return agent.policy[index(state), index(action)]
+    return agent.policy[state, action]
 
 
 def state_value(agent: Agent, state: int) -> float:
     """The estimate of V(s) under the policy being learned about: max_a Q(s, a) in control."""
-    state = index(state)
     if agent.control:
-        return agent.q[state, index(agent.best[state, 0])]
+        return agent.q[state, agent.best[state, 0]]
     if not agent.learns_q:
         return agent.q[state, 0]
     value = 0.0
     for action in legal_actions(agent, state):
-        value += agent.policy[state, index(action)] * agent.q[state, index(action)]
+        value += agent.policy[state, action] * agent.q[state, action]
     return value

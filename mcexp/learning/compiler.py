@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,36 +15,11 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import register_jitable
 
 from mcexp import jit
-from mcexp.learning import native, primitives
-from mcexp.learning.recipe import OFFERS, Part, arguments
+from mcexp.learning import native, pipeline, primitives
 
 _KNOWN_TO_NUMBA = {*sys.stdlib_module_names, "numpy", "numba", "scipy"}
 _kernels: dict[str, Any] = {}
 _lock = threading.Lock()
-
-
-def adapter(part: Part, kind: str, tables: Sequence[str] = ()) -> Callable[..., Any]:
-    """`part` behind the one signature that the loop calls: `(settings, own, *OFFERS[kind])`.
-
-    `settings` is `settings_of(part)`, and `own` holds the tables named by `tables`.
-    """
-    sources = {name: name for name in OFFERS[kind]}
-    sources |= {name: f"settings[{i}]" for i, name in enumerate(_setting_names(part))}
-    sources |= {name: f"own[{tables.index(name)}]" for name in part.tables}
-    passed = ", ".join(f"{name}={sources[name]}" for name in arguments(part.function) if name in sources)
-    offers = ", ".join(OFFERS[kind])
-    return _defined(f"def {kind}(settings, own, {offers}): return part({passed})", part=part.function)
-
-
-def giving(functions: NamedTuple) -> Callable[[], Any]:
-    """A function that returns `functions`. Numba can build a tuple of functions, but cannot be handed one."""
-    fields = ", ".join(functions._fields)
-    return _defined(f"def giving(): return Kind({fields})", Kind=type(functions), **functions._asdict())
-
-
-def settings_of(part: Part) -> tuple[Any, ...]:
-    """Settings are arguments, not constants, so that sweeping one compiles nothing."""
-    return tuple(part.settings[name] for name in _setting_names(part))
 
 
 def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: Sequence[Any]) -> Any:
@@ -63,26 +38,17 @@ def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: S
             for callee in reached[1:]:
                 _make_callable(callee)
             function.__qualname__ = f"{entry.__name__}_{digest}"
-            kernel: Any = jit.kernel(function)
+            kernel: Any = jit.kernel(function, pipeline_class=pipeline.Pipeline)
             kernel.compile(signature)
             _kernels[digest] = kernel.overloads[signature].entry_point
     return _kernels[digest]
 
 
-def _setting_names(part: Part) -> list[str]:
-    return [name for name in arguments(part.function) if name in part.settings]
-
-
-@cache
-def _defined(source: str, **names: Any) -> Callable[..., Any]:
-    namespace = {"__name__": __name__, **names}
-    exec(source, namespace)
-    return namespace.popitem()[1]
-
-
 @cache
 def _native_source() -> str:
-    return Path(native.__file__).read_text(encoding="utf-8") + Path(__file__).read_text(encoding="utf-8")
+    return "".join(
+        Path(str(file)).read_text(encoding="utf-8") for file in (native.__file__, pipeline.__file__, __file__)
+    )
 
 
 @cache
@@ -98,14 +64,16 @@ def _make_callable(function: FunctionType) -> None:
     returns_array = (
         "ndarray" in str(function.__annotations__.get("return")).lower()
     )  # Numba then insists on counts
-    register_jitable(_nrt=theirs or returns_array, boundscheck=theirs, **options)(function)
+    register_jitable(
+        _nrt=theirs or returns_array, boundscheck=theirs, pipeline_class=pipeline.Pipeline, **options
+    )(function)
 
 
 def _describe(value: Any, reached: list[FunctionType], names: Sequence[str] = ()) -> Iterator[str]:
     """Everything about `value` that can change the machine code. Plain functions are added to `reached`."""
     if isinstance(value, Dispatcher):
-        yield from _describe_function(value.py_func, reached)
-    elif isinstance(value, FunctionType) and not _is_native(value.__module__):
+        value = value.py_func
+    if isinstance(value, FunctionType) and not _is_native(value.__module__):
         yield value.__qualname__
         if value in reached:
             yield str(reached.index(value))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.primitives import index, scale_bits
+from mcexp.learning.primitives import scale_bits
 from mcexp.learning.recipe import Part
 from mcexp.learning.rng import Rng, below, bits, normal
 from mcexp.mdp.model import Model
@@ -16,19 +16,29 @@ Outcome = tuple[int, float, bool]  # next state, reward, terminated; a table end
 
 def draw(aliases: Aliases, row: int, rng: Rng) -> int:
     """An outcome number of `row`. The bits that choosing a slot leaves over choose within it."""
-    first = aliases.offsets[index(row)]
-    slot, rest = scale_bits(bits(rng), aliases.offsets[index(row + 1)] - first)
-    return index(2 * (first + slot) + (rest >= aliases.cutoffs[index(first + slot)]))
+    first = aliases.offsets[row]
+    slot, rest = scale_bits(bits(rng), aliases.offsets[row + 1] - first)
+    return 2 * (first + slot) + (rest >= aliases.cutoffs[first + slot])
 
 
 def draw_start(rng: Rng, aliases: Aliases, starts: Indices) -> int:
     return starts[draw(aliases, 0, rng)]
 
 
-def step_evenly(state: int, action: int, rng: Rng, successors: Indices, rewards: Numbers) -> Outcome:
+def step_evenly(
+    state: int,
+    action: int,
+    rng: Rng,
+    n_slots: int,
+    n_actions: int,
+    per_state: int,
+    successors: Indices,
+    rewards: Numbers,
+) -> Outcome:
     """The slot is drawn without looking at the state, so the processor can draw it ahead of time."""
-    slot = below(rng, successors.shape[1])
-    return successors[state, slot, action], rewards[state, slot, action], False
+    slot = below(rng, n_slots) if n_slots > 1 else 0
+    outcome = state * per_state + slot * n_actions + action
+    return successors[outcome], rewards[outcome], False
 
 
 def step_by_alias(
@@ -61,7 +71,16 @@ def start_part(weights: Numbers) -> Part:
 
 def step_part(model: Model) -> Part:
     if not model.reward_noise and (entries := even_slots(model)) is not None:
-        return Part(step_evenly, {"successors": model.successor[entries], "rewards": model.reward[entries]})
+        return Part(
+            step_evenly,
+            {
+                "n_slots": entries.shape[1],
+                "per_state": entries[0].size,
+                "n_actions": model.n_actions,
+                "successors": model.successor[entries].ravel(),
+                "rewards": model.reward[entries].ravel(),
+            },
+        )
     aliases, entries = alias_tables(model.offsets, model.probability)
     outcomes = {"successors": model.successor[entries], "rewards": model.reward[entries]}
     shape = {"n_actions": model.n_actions, "aliases": aliases}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.primitives import index, span
+from mcexp.learning.primitives import span
 
 
 class Episode(NamedTuple):
@@ -64,12 +64,11 @@ def note_visit(trace: Trace, free: int, t: int, state: int, column: int, episode
 
     Writing first and counting afterwards avoids a branch that no processor could predict.
     """
-    trace.visits[index(free - 1)] = t
-    if every:
-        return free - 1
-    is_first = trace.last_seen[index(state), index(column)] != episode
-    trace.last_seen[index(state), index(column)] = episode
-    return free - is_first
+    counts = every or trace.last_seen[state, column] != episode
+    if not every:
+        trace.last_seen[state, column] = episode
+    trace.visits[free - 1] = t
+    return free - counts
 
 
 def as_episode(trace: Trace, length: int, free: int, last_state: int) -> Episode:

@@ -16,7 +16,6 @@ from mcexp.learning.agent import (
     random_action,
     state_value,
 )
-from mcexp.learning.primitives import index
 from mcexp.learning.rng import Rng, below, chance, uniform
 
 
@@ -34,7 +33,7 @@ def epsilon_greedy_probability(agent: Agent, state: int, action: int, parameter:
 def epsilon_greedy_expectation(agent: Agent, state: int, parameter: float) -> float:
     total = 0.0
     for action in legal_actions(agent, state):
-        total += agent.q[state, index(action)]
+        total += agent.q[state, action]
     return parameter / agent.n_legal[state] * total + (1 - parameter) * state_value(agent, state)
 
 
@@ -42,9 +41,9 @@ def softmax(agent: Agent, state: int, rng: Rng, parameter: NonNegative, odds: Ta
     """In proportion to exp(Q / temperature) (2.8)."""
     mark = softmax_odds(agent, state, parameter, odds) * uniform(rng)
     for action in legal_actions(agent, state):
-        mark -= odds[state, index(action)]
+        mark -= odds[state, action]
         if mark < 0:
-            return index(action)
+            return action
     return greedy_action(agent, state, rng)  # only rounding gets here
 
 
@@ -56,15 +55,14 @@ def softmax_probability(agent: Agent, state: int, action: int, parameter: float,
 def softmax_expectation(agent: Agent, state: int, parameter: float, odds: Table) -> float:
     total, value = softmax_odds(agent, state, parameter, odds), 0.0
     for action in legal_actions(agent, state):
-        value += odds[state, index(action)] * agent.q[state, index(action)]
+        value += odds[state, action] * agent.q[state, action]
     return value / total
 
 
 def softmax_odds(agent: Agent, state: int, temperature: float, odds: Table) -> float:
     """Fill the state's row of `odds` and return its sum. Measured from the best value, none overflows."""
     highest, total = state_value(agent, state), 0.0
-    for legal in legal_actions(agent, state):
-        action = index(legal)
+    for action in legal_actions(agent, state):
         if temperature > 0:
             odds[state, action] = math.exp((agent.q[state, action] - highest) / temperature)
         else:
@@ -76,12 +74,12 @@ def softmax_odds(agent: Agent, state: int, temperature: float, odds: Table) -> f
 def ucb(agent: Agent, state: int, rng: Rng, parameter: NonNegative, tries: Table, bounds: Table) -> int:
     """The highest Q + c sqrt(ln t / N) (2.7), with t and N counted in this state as actions are chosen."""
     highest = upper_bounds(agent, state, parameter, tries, bounds)
-    chosen, tied = index(agent.legal[state, 0]), 0
+    chosen, tied = agent.legal[state, 0], 0
     for action in legal_actions(agent, state):
-        if bounds[state, index(action)] == highest:
+        if bounds[state, action] == highest:
             tied += 1
             if tied == 1 or (agent.random_ties and below(rng, tied) == 0):
-                chosen = index(action)
+                chosen = action
     tries[state, chosen] += 1
     return chosen
 
@@ -90,8 +88,8 @@ def ucb_expectation(agent: Agent, state: int, parameter: float, tries: Table, bo
     highest = upper_bounds(agent, state, parameter, tries, bounds)
     total, tied = 0.0, 0
     for action in legal_actions(agent, state):
-        if bounds[state, index(action)] == highest and (tied == 0 or agent.random_ties):
-            total, tied = total + agent.q[state, index(action)], tied + 1
+        if bounds[state, action] == highest and (tied == 0 or agent.random_ties):
+            total, tied = total + agent.q[state, action], tied + 1
     return total / tied
 
 
@@ -99,10 +97,10 @@ def upper_bounds(agent: Agent, state: int, c: float, tries: Table, bounds: Table
     """Fill the state's row of `bounds` and return the highest. An untried action's is infinite."""
     t, highest = 1.0, -math.inf
     for action in legal_actions(agent, state):
-        t += tries[state, index(action)]
+        t += tries[state, action]
     log_t = math.log(t)
-    for legal in legal_actions(agent, state):
-        entry = state, index(legal)
+    for action in legal_actions(agent, state):
+        entry = state, action
         bounds[entry] = agent.q[entry] + c * math.sqrt(log_t / tries[entry]) if tries[entry] else math.inf
         highest = max(highest, bounds[entry])
     return highest

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning import blame, compiler, draws, loop
+from mcexp.learning import adapters, blame, compiler, draws, loop
 from mcexp.learning.episode import empty_traces
 from mcexp.learning.live import Bridge
 from mcexp.learning.recipe import Part, Recipe, update_kind
@@ -56,14 +56,14 @@ class Method:
         if self._kernel is None:
             kinds = loop.Parts._fields
             functions = loop.Parts._make(
-                compiler.adapter(p, k, self.tables) for p, k in zip(parts, kinds, strict=True)
+                adapters.adapter(p, k, self.tables) for p, k in zip(parts, kinds, strict=True)
             )
             if self.debug:
                 self._kernel = np.errstate(all="ignore")(
                     lambda *rest: loop.advance(functions, self.switches, *rest)
                 )
             else:
-                constants = {"PARTS": compiler.giving(functions), "SWITCHES": self.switches}
+                constants = {"PARTS": adapters.giving(functions), "SWITCHES": self.switches}
                 try:
                     self._kernel = compiler.compiled(_advance, constants, (inputs, 0, 0, 0))
                 except Exception as error:
@@ -91,7 +91,7 @@ class Learners:
         if self._bridge:
             by_kind["reset"], by_kind["step"], by_kind["truncated"] = self._bridge.parts
         parts = [by_kind.get(kind, Part(loop.nothing)) for kind in loop.Parts._fields]
-        settings = loop.Parts._make(map(compiler.settings_of, parts))
+        settings = loop.Parts._make(map(adapters.settings_of, parts))
         traces = empty_traces(len(streams), method.task.max_steps, self.memory.q.shape[1:])
         self._inputs = (
             settings,
@@ -162,4 +162,5 @@ def _switches(recipe: Recipe, task: Task, budget: loop.Budget) -> loop.Switches:
         schedule_each_step=recipe.schedule is not None and recipe.schedule.takes(*changing),
         checks_states=task.model is None,
         checks_actions=own_exploration,
+        checks_updates=not recipe.update.is_built_in,
     )

@@ -1,14 +1,13 @@
 """The one episode loop. Its parts and switches are constants when it is compiled, so unused ones cost nothing."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.agent import Agent, column, random_action, target_probability
+from mcexp.learning.agent import Agent, column, is_legal, random_action, target_probability
 from mcexp.learning.episode import Episode, Trace, as_episode, note_visit, trace_of
-from mcexp.learning.primitives import borrow, in_registers, index
+from mcexp.learning.primitives import borrow, in_registers
 from mcexp.learning.rng import Rng
 from mcexp.learning.state import Memory, Rules, agent_of
 from mcexp.learning.weights import common_scale, rescaled, unscaled
@@ -43,6 +42,7 @@ class Switches(NamedTuple):
     schedule_each_step: bool
     checks_states: bool  # they come from a simulator, not from a checked table
     checks_actions: bool  # they come from a user's rule
+    checks_updates: bool  # likewise
 
 
 class Budget(NamedTuple):
@@ -75,7 +75,9 @@ def advance(
     """Play every trial up to a checkpoint. Returns False if `allowance` steps ran out first: call it again."""
     settings, rules, budget, memory, traces, clocks, streams = borrow(inputs)
     for i in range(len(clocks)):
-        agent = agent_of(memory, i, rules, on.control, on.learns_q, parts.step_size, settings.step_size)
+        agent = agent_of(
+            memory, i, rules, on.control, on.learns_q, parts.step_size, settings.step_size, on.checks_updates
+        )
         clock, rng, trace = clocks[i], in_registers(streams[i]), trace_of(traces, i)
         trial = Trial(
             parts, settings, on, rules, budget, agent, rng, clock, trace, memory.arrivals[i], memory.cut_in[i]
@@ -106,54 +108,39 @@ def begin_episode(trial: Trial) -> None:
 
 def play(trial: Trial, pause: int) -> bool:
     """Take steps until the episode is over (True), or until it is `pause` steps long."""
-    parts, settings, on, agent, clock, trace = (
-        trial.parts,
-        trial.settings,
-        trial.on,
-        trial.agent,
-        trial.clock,
-        trial.trace,
-    )
+    on, agent, clock = trial.on, trial.agent, trial.clock
     t, state, action, free, episode = clock.t, clock.state, clock.action, clock.free, clock.episodes
-    collected, discount, largest, parameter = (
-        clock.collected,
-        clock.discount,
-        clock.largest_reward,
-        clock.parameter,
-    )
+    collected, discount, parameter = clock.collected, clock.discount, clock.parameter
     stop = min(pause, trial.rules.max_steps)
     while True:
-        t, state = index(t), index(state)
         if on.schedule_each_step:
             parameter = arrive(trial, state, t)
         if not (on.exploring_starts or on.chooses_ahead) or action == UNCHOSEN:
             action = act(trial, state, parameter)
-        action = index(action)
         next_state, reward, truncated = step(trial, state, action)
-
         if on.keeps_episodes:
-            trace.states[t], trace.actions[t], trace.rewards[t] = state, action, reward
-            free = note_visit(trace, free, t, state, column(agent, action), episode, on.every_visit)
-            if on.weighs_episodes:
-                trace.behaviour[t] = parts.probability(
-                    settings.probability, agent.own, agent, state, action, parameter
-                )
-                trace.ratios[t] = target_probability(agent, state, action) / trace.behaviour[t]
+            keep_step(trial, t, state, action, reward, parameter)
+            free = note_visit(trial.trace, free, t, state, column(agent, action), episode, on.every_visit)
             action = UNCHOSEN
         else:
             action = learn_from_step(trial, t, state, action, reward, next_state, truncated, parameter)
-
-        collected, discount, largest = (
-            collected + discount * reward,
-            discount * agent.gamma,
-            max(largest, abs(reward)),
-        )
+        collected, discount = collected + discount * reward, discount * agent.gamma
         t, state = t + 1, next_state
         if state == agent.end or truncated or t == stop:
             break
     clock.t, clock.state, clock.action, clock.free = t, state, action, free
-    clock.collected, clock.discount, clock.largest_reward = collected, discount, largest
+    clock.collected, clock.discount = collected, discount
     return state == agent.end or truncated or t == trial.rules.max_steps
+
+
+def keep_step(trial: Trial, t: int, state: int, action: int, reward: float, parameter: float) -> None:
+    agent, trace = trial.agent, trial.trace
+    trace.states[t], trace.actions[t], trace.rewards[t] = state, action, reward
+    if trial.on.weighs_episodes:
+        chance = trial.parts.probability(
+            trial.settings.probability, agent.own, agent, state, action, parameter
+        )
+        trace.behaviour[t], trace.ratios[t] = chance, target_probability(agent, state, action) / chance
 
 
 def learn_from_step(
@@ -170,7 +157,6 @@ def learn_from_step(
     parts, settings, on, agent = trial.parts, trial.settings, trial.on, trial.agent
     if truncated or t + 1 == trial.rules.max_steps:
         next_state = completed_from(trial, next_state)
-    next_state = index(next_state)
     if on.schedule_each_step and (on.chooses_ahead or on.expects):
         parameter = schedule(trial, next_state, t + 1)
     next_action = act(trial, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
@@ -198,6 +184,7 @@ def finish_episode(trial: Trial) -> None:
         note_weight(clock, episode, int(trial.on.learns_q))
     trial.parts.after_episode(trial.settings.after_episode, agent.own, agent, trial.rng, episode)
     clock.returns += clock.collected
+    clock.rewarded += clock.collected != 0
     clock.truncations += clock.state != agent.end
     clock.episodes, clock.steps, clock.t = clock.episodes + 1, clock.steps + clock.t, 0
 
@@ -206,14 +193,14 @@ def completed_from(trial: Trial, last_state: int) -> int:
     """The state whose value stands in for the rest of the episode. A cap is not an ending, unless we cut."""
     if not trial.rules.bootstraps:
         return trial.agent.end
-    trial.cut_in[index(last_state)] = True
+    trial.cut_in[last_state] = True
     return last_state
 
 
 def schedule(trial: Trial, state: int, t: int) -> float:
     episode, steps = trial.clock.episodes, trial.clock.steps + t
     progress = max(episode / trial.budget.episodes, steps / trial.budget.steps)
-    visits = trial.arrivals[index(state)]
+    visits = trial.arrivals[state]
     return float(
         trial.parts.schedule(trial.settings.schedule, trial.agent.own, episode, steps, progress, visits)
     )
@@ -233,11 +220,9 @@ def act(trial: Trial, state: int, parameter: float) -> int:
     action = trial.parts.exploration(
         trial.settings.exploration, agent.own, agent, state, trial.rng, parameter
     )
-    if trial.on.checks_actions and not (
-        0 <= action < agent.q.shape[1] and agent.q[state, action] != -math.inf
-    ):
+    if trial.on.checks_actions and not is_legal(agent, state, action):
         raise IndexError("the exploration rule chose an action that is not legal in that state")
-    return index(action)
+    return action
 
 
 def step(trial: Trial, state: int, action: int) -> tuple[int, float, bool]:
@@ -252,14 +237,14 @@ def step(trial: Trial, state: int, action: int) -> tuple[int, float, bool]:
 def checked_state(trial: Trial, state: int) -> int:
     if trial.on.checks_states and not 0 <= state < trial.agent.end:
         raise IndexError("the simulator returned a state that has no label")
-    return index(state)
+    return state
 
 
 def note_weight(clock: Any, episode: Episode, first: int) -> None:
     """Add the episode's importance weight to the sums behind the effective sample size."""
     weight, scale = 1.0, 0
     for t in range(first, len(episode.ratios)):
-        weight, scale = rescaled(weight * episode.ratios[index(t)], scale)
+        weight, scale = rescaled(weight * episode.ratios[t], scale)
         if weight == 0:
             return
     common = common_scale(clock.weights, clock.scale, float(scale))

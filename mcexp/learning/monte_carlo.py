@@ -1,8 +1,7 @@
 """On-policy Monte Carlo updates. Section numbers are Sutton and Barto's, second edition."""
 
 from mcexp.learning.agent import Agent, learn, state_value
-from mcexp.learning.episode import Episode, backwards
-from mcexp.learning.primitives import index
+from mcexp.learning.episode import Episode
 
 
 def monte_carlo(agent: Agent, episode: Episode) -> None:
@@ -19,19 +18,24 @@ def episode_sum(agent: Agent, episode: Episode) -> None:
     discounted_returns(agent, episode)
     whole_return = episode.returns[0]
     for t in episode.visits:
-        learn(agent, episode.states[index(t)], episode.actions[index(t)], whole_return)
+        learn(agent, episode.states[t], episode.actions[t], whole_return)
 
 
 def discounted_returns(agent: Agent, episode: Episode) -> None:
-    """G_t = R_t+1 + gamma G_t+1, where G_T is 0, or the current estimate if the episode was capped."""
-    g = state_value(agent, episode.last_state)
-    for t in backwards(episode):
-        g = episode.rewards[index(t)] + agent.gamma * g
-        episode.returns[index(t)] = g
+    """G_t = R_t+1 + gamma G_t+1, where G_T is 0, or the current estimate if the episode was capped.
+
+    Each G must wait for the one after it. Going back two steps at a time halves that wait.
+    """
+    gamma, rewards, returns = agent.gamma, episode.rewards, episode.returns
+    g, t = state_value(agent, episode.last_state), len(rewards) - 1
+    while t > 0:
+        returns[t] = rewards[t] + gamma * g
+        returns[t - 1] = g = (rewards[t - 1] + gamma * rewards[t]) + gamma * gamma * g
+        t -= 2
+    returns[0] = rewards[0] + gamma * g if t == 0 else g
 
 
 def learn_from_returns(agent: Agent, episode: Episode) -> None:
     """Learn from `episode.returns` at every step that counts as a visit."""
-    for visit in episode.visits:
-        t = index(visit)
+    for t in episode.visits:
         learn(agent, episode.states[t], episode.actions[t], episode.returns[t])

@@ -30,13 +30,6 @@ def _view(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
     return array._getvalue()
 
 
-@_implements(primitives.index, lambda number: types.int64 if isinstance(number, types.Integer) else None, 1)
-def _index(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    number = _as_int64(context, builder, signature, values, 0)
-    builder.assume(builder.icmp_signed(">=", number, INT64(0)))
-    return number
-
-
 @_implements(primitives.scale_bits, lambda bits, n: types.Tuple((types.int64, types.uint64)), 2)
 def _scale_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     n = _as_int64(context, builder, signature, values, 1)

@@ -6,7 +6,6 @@ V(S_t) is weighted by the ratios from step t on. Q(S_t, A_t) is given its action
 from mcexp.learning.agent import Agent, Table, greedy_probability, state_value
 from mcexp.learning.episode import Episode, backwards
 from mcexp.learning.monte_carlo import discounted_returns, learn_from_returns
-from mcexp.learning.primitives import index
 from mcexp.learning.weights import learn_weighted, rescaled, unscaled
 
 
@@ -73,13 +72,12 @@ def importance_weights(agent: Agent, episode: Episode) -> None:
 
 def weigh_step(agent: Agent, episode: Episode, t: int, weight: float, scale: int) -> tuple[float, int]:
     """Multiply step t's ratio into the weight of what follows it, and record the weight that step t gets."""
-    with_ratio = rescaled(weight * episode.ratios[index(t)], scale)
-    episode.weights[index(t)], episode.scales[index(t)] = (weight, scale) if agent.learns_q else with_ratio
+    with_ratio = rescaled(weight * episode.ratios[t], scale)
+    episode.weights[t], episode.scales[t] = (weight, scale) if agent.learns_q else with_ratio
     return with_ratio
 
 
 def learn_from_weighted_returns(agent: Agent, episode: Episode, totals: Table, scales: Table) -> None:
-    for visit in episode.visits:
-        t = index(visit)
+    for t in episode.visits:
         state, action, g = episode.states[t], episode.actions[t], episode.returns[t]
         learn_weighted(agent, state, action, g, episode.weights[t], episode.scales[t], totals, scales)

@@ -13,13 +13,6 @@ T = TypeVar("T")
 Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
 
-def index(number: Any) -> int:
-    """Promise that `number` is not negative, which spares every use of it a test for indexing from the end."""
-    if number < 0:
-        raise IndexError(f"index {number} is negative")
-    return int(number)
-
-
 def scale_bits(bits: np.uint64, n: int) -> tuple[int, np.uint64]:
     """The whole part of n * bits / 2^64, and the bits of its fraction."""
     whole, fraction = divmod(int(bits) * int(n), 1 << 64)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.primitives import index, scale_bits
+from mcexp.learning.primitives import scale_bits
 
 Rng: TypeAlias = NDArray[np.uint64]
 TWO_TO_53 = float(2**53)
@@ -44,13 +44,35 @@ def chance(rng: Rng, probability: float) -> bool:
 
 def below(rng: Rng, n: int) -> int:
     """One of 0, 1, ..., n - 1."""
-    return index(scale_bits(bits(rng), n)[0])
+    return scale_bits(bits(rng), n)[0]
 
 
 def normal(rng: Rng) -> float:
-    """A standard normal number, by Marsaglia's polar method."""
+    """A standard normal number, by Marsaglia and Tsang's ziggurat: a random point in a random layer."""
     while True:
-        x, y = 2 * uniform(rng) - 1, 2 * uniform(rng) - 1
-        square = x * x + y * y
-        if 0 < square < 1:
-            return x * math.sqrt(-2 * math.log(square) / square)
+        layer, rest = scale_bits(bits(rng), LAYERS)
+        x = (np.int64(rest >> np.uint64(11)) / TWO_TO_53 * 2 - 1) * WIDTHS[layer]
+        if abs(x) < WIDTHS[layer + 1]:
+            return x
+        if layer == 0:  # the tail
+            while True:
+                beyond = -math.log(1 - uniform(rng)) / TAIL
+                if -2 * math.log(1 - uniform(rng)) > beyond * beyond:
+                    return math.copysign(TAIL + beyond, x)
+        if HEIGHTS[layer] + uniform(rng) * (HEIGHTS[layer + 1] - HEIGHTS[layer]) < math.exp(-x * x / 2):
+            return x
+
+
+def _ziggurat() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Half-widths and floor heights of equal-area layers that cover exp(-x^2 / 2), from the bottom up."""
+    height = math.exp(-TAIL * TAIL / 2)
+    area = TAIL * height + math.sqrt(math.pi / 2) * math.erfc(TAIL / math.sqrt(2))
+    widths, heights = [area / height, TAIL], [0.0, height]
+    while len(widths) < LAYERS:
+        heights.append(heights[-1] + area / widths[-1])
+        widths.append(math.sqrt(-2 * math.log(heights[-1])))
+    return np.array([*widths, 0.0]), np.array([*heights, 1.0])
+
+
+LAYERS, TAIL = 256, 3.6541528853610088  # the one start of the tail at which 256 layers just reach the top
+WIDTHS, HEIGHTS = _ziggurat()

@@ -15,6 +15,7 @@ CLOCK = np.dtype(
             ("episodes", np.int64),  # finished
             ("steps", np.int64),  # in finished episodes
             ("truncations", np.int64),
+            ("rewarded", np.int64),  # episodes whose return was not 0
             # The episode in progress.
             ("t", np.int64),
             ("state", np.int64),
@@ -27,7 +28,6 @@ CLOCK = np.dtype(
             ("parameters", np.float64),
             # Over the whole trial.
             ("parameter", np.float64),  # the schedule's latest value
-            ("largest_reward", np.float64),  # in magnitude
             ("weights", np.float64),  # the sum of whole episodes' importance weights, times 2^-scale
             ("squared_weights", np.float64),
             ("scale", np.float64),
@@ -100,6 +100,7 @@ def agent_of(
     learns_q: bool,
     step_size: Callable[..., float],
     step_size_settings: tuple[Any, ...],
+    checks_updates: bool = False,
 ) -> Agent:
     return Agent(
         memory.q[trial],
@@ -119,4 +120,5 @@ def agent_of(
         learns_q,
         step_size,
         step_size_settings,
+        checks_updates,
     )

@@ -2,8 +2,7 @@
 
 import math
 
-from mcexp.learning.agent import Agent, Table, column, set_value
-from mcexp.learning.primitives import index
+from mcexp.learning.agent import Agent, Table, entry, set_value
 
 SMALL, LARGE = 2.0**-200, 2.0**200
 
@@ -42,12 +41,12 @@ def learn_weighted(
     """C += W, then Q += W / C (target - Q) (5.6). `totals` and `scales` hold C."""
     if weight == 0:
         return
-    entry = index(state), column(agent, action)
-    if scale != scales[entry]:
-        common = common_scale(totals[entry], scales[entry], float(scale))
-        totals[entry] = unscaled(totals[entry], scales[entry] - common)
-        scales[entry] = common
+    here = entry(agent, state, action)
+    if scale != scales[here]:
+        common = common_scale(totals[here], scales[here], float(scale))
+        totals[here] = unscaled(totals[here], scales[here] - common)
+        scales[here] = common
         weight = unscaled(weight, scale - common)
-    totals[entry] += weight
-    agent.visits[entry] += 1
-    set_value(agent, state, action, agent.q[entry] + weight / totals[entry] * (target - agent.q[entry]))
+    totals[here] += weight
+    agent.visits[here] += 1
+    set_value(agent, state, action, agent.q[here] + weight / totals[here] * (target - agent.q[here]))

@@ -81,7 +81,7 @@ def run_batch(
         "table": memory.q[:, : len(task.states)],
         "visits": memory.visits[:, : len(task.states)],
         "fingerprints": recorder.fingerprints.T,
-        "saw_reward": learners.clocks["largest_reward"] > 0,
+        "saw_reward": (learners.clocks["rewarded"] > 0) | (learners.clocks["collected"] != 0),
         "completed_from_guess": (memory.cut_in & ~memory.visits.any(axis=2))[:, :-1].any(axis=1),
         "endless": endless,
         **{CURVE + name: curve.T for name, curve in recorder.curves().items()},
