@@ -1,0 +1,50 @@
+"""Time mcexp beside its peers. Every target is a ratio measured within this one run.
+
+python scripts/benchmark.py [SECTION ...] [--peer SCRIPT]
+"""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.measure import Row
+
+FOLDER = Path(__file__).parent / "benchmarks"
+SECTIONS = sorted(
+    file.stem for file in FOLDER.glob("*.py") if "\ndef rows(" in file.read_text(encoding="utf-8")
+)
+
+
+def verdict(row: Row) -> str:
+    if row.at_least is not None:
+        return f"at least {row.at_least:g}: {'met' if row.measured >= row.at_least else 'MISSED'}"
+    if row.at_most is not None:
+        return f"at most {row.at_most:g}: {'met' if row.measured <= row.at_most else 'MISSED'}"
+    return ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)"
+    )
+    parser.add_argument(
+        "--peer", metavar="COMMAND", help="another peer: prints its steps per CPU-second on the 4x4 lake"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ["BENCHMARK_PEER"] = options.peer or ""
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for section in options.sections or SECTIONS:
+        print(f"\n### {section}\n\n| What | Measured | Target | Detail |\n|---|---|---|---|")
+        for row in import_module(f"benchmarks.{section}").rows():
+            number = f"{row.measured:,.0f}" if row.measured >= 100 else f"{row.measured:.3g}"
+            print(f"| {row.what} | {number} {row.unit} | {verdict(row)} | {row.detail} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
