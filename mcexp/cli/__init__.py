@@ -21,7 +21,7 @@ COMMANDS = {
     "import": "add such a bundle to your store",
     "reproduce": "run a stored run or bundle again and compare",
     "init": "start a project with parts of your own",
-    "check": "test your own parts against the interfaces",
+    "check": "try your own parts on solved tasks",
 }
 INTERRUPTED = 130
 
