@@ -112,7 +112,7 @@ def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
     from mcexp.analysis.policy_text import draw_policy, draw_values
 
     shown = len(task.states)
-    terminal = ~task.legal[:shown].any(axis=1)
+    terminal = task.require_model("solving").terminal[:shown]
     values = draw_values(task.layout, task.states, v[:shown])
     actions = draw_policy(task.layout, task.states, task.actions, policy[:shown] > 0, terminal)
     return [f"Values of {title}, uncapped\n{values}", f"Actions of {title}\n{actions}"]

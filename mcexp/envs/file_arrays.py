@@ -58,7 +58,7 @@ def _dense(p: NDArray[Any], r: NDArray[Any]) -> tuple[Arrays, int, int]:
     # Empty rows and bad rewards are listed too, so that they are refused by name.
     listed = (p != 0) | ~np.isfinite(r)
     listed[:, :, 0] |= ~listed.any(axis=2)
-    check_size(n_states, n_actions, np.count_nonzero(listed))
+    check_size(n_states, n_actions, int(listed.sum()))
     action, state, successor = np.nonzero(listed)
     values = {"probability": p[listed], "reward": np.broadcast_to(r, p.shape)[listed]}
     return {"state": state, "action": action, "successor": successor, **values}, n_states, n_actions

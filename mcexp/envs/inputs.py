@@ -14,7 +14,6 @@ from mcexp.errors import McexpError
 
 MAX_TEXT_BYTES = 20 * 10**6
 MAX_ARRAY_BYTES = 2 * 10**9
-MAX_YAML_DEPTH = 20
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
@@ -69,11 +68,6 @@ def read_yaml(path: Path) -> Any:
 
     text, loader = read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        depth = 0
-        for event in yaml.parse(text, loader):  # composing recurses, in C
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_YAML_DEPTH:
-                raise McexpError(f"{path} is nested over {MAX_YAML_DEPTH} deep; check its brackets")
         root = yaml.compose(text, loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

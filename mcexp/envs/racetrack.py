@@ -80,7 +80,7 @@ def racetrack(
 def _crossed(up: int, right: int) -> list[tuple[int, int]]:
     """The cells, as (up, right), whose inside a straight move between cells' centres passes through."""
     borders = {Fraction(2 * n + 1, 2 * speed) for speed in (up, right) for n in range(speed)}
-    moments = [(early + late) / 2 for early, late in pairwise(sorted({0, 1, *borders}))]
+    moments = [(early + late) / 2 for early, late in pairwise(sorted({Fraction(0), Fraction(1), *borders}))]
     return [(round(moment * up), round(moment * right)) for moment in moments[1:]]
 
 
@@ -91,7 +91,7 @@ def _after_moves(grid: NDArray[np.str_]) -> Codes:
     rows, columns = np.indices(grid.shape)
     after = np.empty((height, width, SPEEDS, SPEEDS), dtype=np.intp)
     for up, right in product(range(SPEEDS), repeat=2):
-        landing = np.ravel_multi_index((rows - up, columns + right, up, right), after.shape, mode="clip")
+        landing = ((rows - up) * width + columns + right) * SPEEDS**2 + up * SPEEDS + right
         for rise, run in reversed(_crossed(up, right)):
             cell = walled[SPEEDS + rows - rise, SPEEDS + columns + run]
             landing[cell == "G"], landing[cell == "#"] = FINISH, CRASH

@@ -67,7 +67,7 @@ def _score(
     states, node_of, edge_into = numbering[0], numbering[1], numbering[2]
     source, target, reward, mass = edges[0], edges[1], vectors[0], vectors[1]
     for policy in range(len(weights)):
-        n_nodes = n_edges = node = np.int64(0)  # a literal 0 would have the callee compiled thrice
+        n_nodes = n_edges = node = int(np.int64(0))  # a literal 0 would compile the callee thrice
         for state in starts:
             states[n_nodes], node_of[state], mass[n_nodes] = state, n_nodes, start[state]
             n_nodes += 1

@@ -33,9 +33,9 @@ def optimal_values(task: Task) -> tuple[Floats, Choice]:
     model = task.require_model("solving")
     allowed = model.legal.copy()
     undefined = np.zeros(model.n_states, dtype=bool)
-    may_stop = undefined
+    may_stop = np.zeros(model.n_states, dtype=bool)
     if task.gamma == 1:
-        may_stop = sustainable(model, model.mean_reward == 0).any(axis=1)
+        may_stop |= sustainable(model, model.mean_reward == 0).any(axis=1)
     while True:
         try:
             v, choice = _policy_iteration(model, model.mean_reward, task.gamma, allowed, may_stop)
@@ -66,7 +66,7 @@ def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats, found: Choi
     if gamma == 1:
         idle = (model.mean_reward == 0) & (abs(v) <= tie_tolerance(v))[:, None]
         lasting = sustainable(model, tied & idle) | (tied & np.isnan(v)[:, None])
-    settled = (lasting & ~ends).any(axis=1)
+    settled = np.asarray((lasting & ~ends).any(axis=1))
     allowed = np.where(ends, ending, tied & ~settled[:, None])
 
     minus_steps, choice = _policy_iteration(model, np.full(q.shape, -1.0), 1.0, allowed, settled)
@@ -113,7 +113,7 @@ def _towards_the_end(model: Model, allowed: Mask, may_stop: Mask, must_end: bool
     if must_end and (steps < 0).any():
         raise _Unbounded(steps < 0, "from it, the episode never ends and the rewards never stop")
     ahead = np.append(steps, 0)[model.successor].astype(np.float64)
-    nearer = allowed & (model.expectation(1.0 * (ahead < steps[model.origin])) > 0)
+    nearer = allowed & (model.expectation((ahead < steps[model.origin]).astype(float)) > 0)
     choice = np.where(nearer, model.expectation(ahead), np.inf).argmin(axis=1)
     return np.where(may_stop, STOP, np.where(steps < 0, allowed.argmax(axis=1), choice))
 

@@ -55,7 +55,7 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
 def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
     """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
     if path.suffix.lower() in (".npy", ".npz"):
-        return _read_array(path, len(states), len(actions))
+        return _read_array(path, states, len(actions))
     entries = np.full((len(states), len(actions)), np.nan)
     read = _read_yaml if path.suffix.lower() in YAML_SUFFIXES else _read_table
     read(path, LabelIndex(states, "state"), LabelIndex(actions, "action"), entries)
@@ -83,8 +83,8 @@ def _check(task: Task, weights: Floats, given: NDArray[np.bool_]) -> None:
         )
 
 
-def _read_array(path: Path, n_states: int, n_actions: int) -> Floats:
-    arrays = list(read_arrays(path).values())
+def _read_array(path: Path, states: Labels, n_actions: int) -> Floats:
+    arrays, n_states = list(read_arrays(path).values()), len(states)
     if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf":
         raise McexpError(f"{path} is not one array of numbers; save the policy alone, with numpy.save")
     array = arrays[0].astype(np.float64)
@@ -95,7 +95,13 @@ def _read_array(path: Path, n_states: int, n_actions: int) -> Floats:
             f"{path} has shape {array.shape}; give {(n_states,)} action indices "
             f"or {(n_states, n_actions)} probabilities"
         )
-    return np.where(array[:, None] == np.arange(n_actions), 1.0, np.nan)  # -1 and the like are silence
+    if (wrong := ~np.isin(array, np.arange(-1, n_actions))).any():
+        state = int(wrong.argmax())
+        raise McexpError(
+            f"{path}: state {states[state]!r} has the action {array[state]:g}; "
+            f"give an index from 0 to {n_actions - 1}, or -1 for none"
+        )
+    return np.where(array[:, None] == np.arange(n_actions), 1.0, np.nan)
 
 
 def _read_yaml(path: Path, states: LabelIndex, actions: LabelIndex, entries: Floats) -> None:

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcexp.cli import main
+from mcexp.config.build import build_task
+from mcexp.config.compose import settings_from
+
+OPTIONS = sorted(file.stem for file in (Path(__file__).parents[2] / "conf" / "env").glob("*.yaml"))
+
+
+def printed(capsys, *words):
+    assert main(["solve", *words]) == 0
+    return [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+
+
+def test_each_optimum_is_labelled(capsys):
+    lines = printed(capsys)
+    assert "0.5420259 optimal value at the start, uncapped" in lines
+    assert "0.7441903 best chance of reaching the goal within the cap (gamma 1)" in lines
+    assert f"{14 / 17:.7f} best chance of reaching the goal, uncapped (gamma 1)" in lines
+    assert "← ↑ ↑ ↑" in lines
+    assert "7.9300000 best undiscounted return within the cap (gamma 1)" in printed(capsys, "env=taxi")
+
+
+def test_a_policys_values(capsys):
+    assert "0.0 -14.0 -20.0 -22.0" in printed(capsys, "env=gridworld", "policy=uniform")
+    lines = printed(capsys, "env=blackjack", "env.start=[13,2,true]", "policy=stick_20")
+    assert "-0.2772042 value of policy=stick_20 at the start, uncapped" in lines
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["env=pi"], "needs a transition table"),
+        (["env=cliff", "policy=always", "policy.action=up"], "never ends from state (0, 0)"),
+        (["env=cliff", "policy=stick_20"], "is for blackjack"),
+    ],
+)
+def test_what_has_no_answer_is_refused_in_one_line(words, message, capsys):
+    assert main(["solve", *words]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+@pytest.mark.parametrize("name", [name for name in OPTIONS if name not in ("file", "gymnasium", "pi")])
+def test_every_environment_keeps_the_contract(name, capsys):
+    task = build_task(settings_from([f"env={name}"]))
+    model = task.model
+    assert len(set(task.states)) == len(task.states)
+    assert model.expectation(np.ones_like(model.reward)) == pytest.approx(1.0 * model.legal)
+    assert not np.append(model.terminal, False)[model.successor].any()
+    assert model.start[~model.terminal].sum() == pytest.approx(1)
+    if task.layout:
+        assert len(task.layout.symbols) == task.n_actions
+        assert all(np.max(panel.states) < len(task.states) for panel in task.layout.panels)
+    assert printed(capsys, f"env={name}")[0].startswith(f"{name}: {len(task.states):,} state")
