@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from mcexp.api import solve as solve
     from mcexp.episodes.api import estimate as estimate
     from mcexp.errors import McexpError as McexpError
+    from mcexp.studies import compare as compare
+    from mcexp.studies import results as results
     from mcexp.tracking.reading import load as load
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
     from mcexp.mdp.rules import finite_task as finite_task
@@ -18,6 +20,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {
+    "compare": "mcexp.studies",
+    "results": "mcexp.studies",
     "estimate": "mcexp.episodes.api",
     "load": "mcexp.tracking.reading",
     "McexpError": "mcexp.errors",

@@ -18,6 +18,18 @@ TITLES = {
     "epsilon": "Exploration parameter",
     "effective_sample_size": "Effective sample size",
 }
+SHORT_TITLES = {
+    "train_return": "Training return",
+    "greedy_return": "Greedy return",
+    "rollout_return": "Estimated return",
+    "value_rmse": "RMS error",
+    "start_value": "Start value",
+    "start_squared_error": "Squared error",
+    "truncated_share": "Share capped",
+    "coverage": "Share visited",
+    "epsilon": "Exploration",
+    "effective_sample_size": "Effective size",
+}
 RETURNS = ("greedy_return", "rollout_return", "train_return")
 ERRORS = ("regret", "value_rmse", "start_squared_error")
 AXES = {"episode": "Episodes", "steps": "Environment steps"}
@@ -25,6 +37,10 @@ AXES = {"episode": "Episodes", "steps": "Environment steps"}
 
 def title(metric: str) -> str:
     return TITLES.get(metric, metric)
+
+
+def axis_title(metric: str) -> str:
+    return SHORT_TITLES.get(metric, title(metric))
 
 
 def direction(metric: str) -> int:

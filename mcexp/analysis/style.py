@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import NDArray
 
 COLUMN = 3.4  # inches
 PAGE = 7.0
@@ -21,6 +23,17 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#0
 DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
 MARKERS = "os^Dv<>PX"
 INK, WARNING = "#333333", "#D55E00"
+PALETTE = mpl.colormaps["viridis"]
+
+_EXACT = {"color": INK, "linewidth": 0.7, "linestyle": (0, (6, 2)), "zorder": 1.5}
+LANDMARKS: dict[str, dict[str, Any]] = {
+    "optimum": _EXACT,
+    "optimal value": _EXACT,
+    "true value": _EXACT,
+    "policy=optimal": _EXACT | {"linestyle": (0, (1, 2))},
+}
+BACKGROUND: dict[str, Any] = {"color": "#cccccc", "linewidth": 0.5, "zorder": 0.5}
+GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.7, "linestyle": (0, (6, 2, 1, 2))}
 
 _RC: dict[Any, Any] = {
     "text.parse_math": False,  # users' names stay text
@@ -92,8 +105,13 @@ def tick_text(value: float) -> str:
     return text.replace("-", "−")
 
 
-def png(figure: Figure, dpi: int) -> bytes:
+def ink_on(colours: NDArray[np.float64]) -> NDArray[np.str_]:
+    """White or black, whichever reads better on each RGBA colour."""
+    return np.where(colours[..., :3] @ (0.3, 0.59, 0.11) < 0.5, "white", "black")
+
+
+def png(figure: Figure, dpi: int, compression: int = 1) -> bytes:
     figure.set_dpi(dpi)
     picture = io.BytesIO()
-    FigureCanvasAgg(figure).print_png(picture, pil_kwargs={"compress_level": 1})
+    FigureCanvasAgg(figure).print_png(picture, pil_kwargs={"compress_level": compression})
     return picture.getvalue()

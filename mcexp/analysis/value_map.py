@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import Normalize
@@ -14,40 +13,41 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from mcexp.analysis.learned import Greedy, greedy, state_values, visited
-from mcexp.analysis.style import INK, WARNING, placed, plain_ticks
+from mcexp.analysis.style import COLUMN, INK, PALETTE, WARNING, ink_on, placed, plain_ticks
 from mcexp.analysis.text import rounded, shortened
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Result
 
-PALETTE = colormaps["viridis"]
 BLANK, WALL, HAZARD = (0.93, 0.93, 0.93, 1.0), (1.0, 1.0, 1.0, 1.0), (0.8, 0.8, 0.8, 1.0)
-SMALLEST_GLYPH_CELL = 0.055  # inches
+COLOUR_BAR = 0.68  # inches
+SMALLEST_GLYPH_CELL = 0.05
 SMALLEST_NUMBER_CELL = 0.27
 
 Glyph = tuple[str, float, float, str]  # text, x, y, colour
 
 
-def value_map(result: Result, trial: int = 0) -> Figure:
+def value_map(result: Result, width: float, trial: int) -> Figure:
     layout, values = result.layout, state_values(result, trial)
     assert layout is not None
     assert values is not None
     values = np.where(visited(result, trial) & np.isfinite(values), values, np.nan)
     policy = greedy(result, trial) if layout.kind == "grid" else None
-    grids = [_track_values(result, values)] if layout.kind == "track" else [
-        np.append(values, np.nan)[panel.states] for panel in layout.panels
-    ]  # fmt: skip
+    if layout.kind == "track":
+        grids = [_track_values(result, values, trial)]
+    else:
+        grids = [np.append(values, np.nan)[np.array(panel.states)] for panel in layout.panels]
     known = np.concatenate([grid[~np.isnan(grid)] for grid in grids])
     least, most = (known.min(), known.max()) if len(known) else (0, 0)
     scale = Normalize(least, most) if most > least else Normalize(least, least + max(1, abs(least)))
 
-    figure, panes, cell = _frame(layout)
+    figure, panes, cell = _frame(layout, width)
     for axes, panel, grid in zip(panes, layout.panels, grids, strict=True):
         marks = np.array([list(row) for row in panel.marks]) if panel.marks else np.full(grid.shape, ".")
         colours = PALETTE(scale(np.nan_to_num(grid)))
         colours[np.isnan(grid)], colours[marks == "#"] = BLANK, WALL
         colours[np.isnan(grid) & (marks == "H")] = HAZARD
         axes.imshow(colours, interpolation="none")
-        ink = np.where(colours[..., :3] @ (0.3, 0.59, 0.11) < 0.5, "white", "black")
+        ink = ink_on(colours)
         if cell >= SMALLEST_GLYPH_CELL:
             _letters(axes, marks, ink, np.isnan(grid) | (layout.kind == "track"), cell)
         if layout.kind == "track":
@@ -55,9 +55,9 @@ def value_map(result: Result, trial: int = 0) -> Figure:
         elif policy and cell >= SMALLEST_GLYPH_CELL:
             _policy(axes, layout, panel, policy, ink, cell)
         elif not policy and cell >= SMALLEST_NUMBER_CELL:
-            width = max(abs(least), abs(most))
+            largest = max(abs(least), abs(most))
             numbers = [
-                (rounded(grid[r, c], width / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))
+                (rounded(grid[r, c], largest / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))
             ]
             _write(axes, numbers, min(8, 110 * cell / max([4, *(len(number[0]) for number in numbers)])))
         _label(axes, layout, panel, cell, first=axes is panes[0])
@@ -72,55 +72,51 @@ def value_map(result: Result, trial: int = 0) -> Figure:
     return figure
 
 
-def _frame(layout: Layout) -> tuple[Figure, list[Axes], float]:
+def _frame(layout: Layout, most_width: float) -> tuple[Figure, list[Axes], float]:
     """A figure with a pane for each panel, and the side of a cell in inches."""
+    count = len(layout.panels)
     rows, columns = np.max([np.shape(panel.states) for panel in layout.panels], axis=0)
-    across = min(len(layout.panels), 4)
-    down = -(-len(layout.panels) // across)
-    wide = across > 1 or columns > 24
-    cell = min(0.5, (5.0 if wide else 2.6) / (across * columns), (4.2 if down == 1 else 7) / (down * rows))
+    left, gap = (0.5, 0.3) if layout.row_labels else (0.1, 0.1)
+    below, above = 0.36 * bool(layout.column_labels), 0.2 * bool(layout.panels[0].title)
+    room = most_width - left - COLOUR_BAR
+    across = int(np.clip(room // (0.2 * columns), 1, count))
+    down = -(-count // across)
+    across = -(-count // down)
+    cell = min(
+        0.5, (room - gap * (across - 1)) / (across * columns), (4.2 if down == 1 else 7) / (down * rows)
+    )
     width, height = cell * columns, cell * rows
-    labelled = bool(layout.row_labels)
-    left, below = (0.5, 0.36) if labelled else (0.12, 0.0)
-    pitch = height + below + (0.2 if layout.panels[0].title else 0.0)
-    gap = 0.3 if labelled else 0.1
-    size = (max(3.0, left + across * (width + gap) - gap + 0.72), max(1.3, down * pitch + 0.5))
-    figure = Figure(figsize=size)
-    panes = [
-        placed(
-            figure,
-            left + i % across * (width + gap),
-            0.24 + below + (down - 1 - i // across) * pitch,
-            width,
-            height,
-        )
-        for i in range(len(layout.panels))
-    ]
-    for axes in panes:
-        axes.set_axis_off()
+    used, pitch = left + across * (width + gap) - gap + COLOUR_BAR, height + below + above
+    figure = Figure(figsize=(max(COLUMN, used), max(1.3, down * pitch + 0.5)))
+    left += (figure.get_figwidth() - used) / 2
+    panes = []
+    for row, column in (divmod(index, across) for index in range(count)):
+        bottom = 0.24 + below + (down - 1 - row) * pitch
+        panes.append(placed(figure, left + column * (width + gap), bottom, width, height))
+        panes[-1].set_axis_off()
     return figure, panes, cell
 
 
 def _colour_bar(figure: Figure, scale: Normalize) -> None:
     height = min(1.6, figure.get_figheight() - 0.6)
-    bar = placed(figure, figure.get_figwidth() - 0.62, (figure.get_figheight() - height) / 2, 0.09, height)
+    left = figure.get_figwidth() - COLOUR_BAR + 0.1
+    bar = placed(figure, left, (figure.get_figheight() - height) / 2, 0.09, height)
     ramp = PALETTE(np.linspace(0, 1, 128))[:, None]
-    bar.imshow(
-        ramp, aspect="auto", origin="lower", extent=(0, 1, *scale.inverse([0, 1])), interpolation="none"
-    )
+    extent = (0, 1, scale.vmin or 0, scale.vmax or 0)
+    bar.imshow(ramp, aspect="auto", origin="lower", extent=extent, interpolation="none")
     bar.xaxis.set_visible(False)
     bar.yaxis.tick_right()
     bar.set_frame_on(False)
-    plain_ticks(bar.yaxis, 4)
+    plain_ticks(bar.yaxis, 5)
 
 
-def _track_values(result: Result, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _track_values(result: Result, values: NDArray[np.float64], trial: int) -> NDArray[np.float64]:
     """Each cell's mean value over the speeds it was visited at, weighted by visits."""
     assert result.layout is not None
     shape = np.shape(result.layout.panels[0].states)
     seen = np.flatnonzero(~np.isnan(values))
     cells = np.ravel_multi_index(tuple(_cells(result, seen).T), shape)
-    weights = result.visits[0].reshape(len(values), -1).sum(axis=1)[seen]
+    weights = result.visits[trial].reshape(len(values), -1).sum(axis=1)[seen]
     totals, counts = (np.bincount(cells, part, np.prod(shape)) for part in (weights * values[seen], weights))
     return (totals / np.where(counts > 0, counts, np.nan)).reshape(shape)
 
@@ -155,7 +151,7 @@ def _policy(
     states = np.array(panel.states)
     shown = (states >= 0) & policy.visited[states]
     chosen = policy.chosen[states] & shown[..., None]
-    arrows = all("←" <= symbol <= "⇿" for symbol in layout.symbols)
+    arrows = any("←" <= symbol <= "⇿" for symbol in layout.symbols)
     if arrows:  # tied arrows share a cell well; tied letters do not
         glyphs = [(layout.symbols[a], c, r, ink[r, c]) for r, c, a in np.argwhere(chosen)]
     else:
@@ -226,5 +222,5 @@ def _write(axes: Axes, glyphs: list[Glyph] | list[tuple], points: float) -> None
 def _outline(text: str) -> Path:
     """A text's outline at size 1, centred on the origin."""
     path = TextPath((0, 0), text.strip().replace("-", "−") or ".", size=1)
-    drawn = path.vertices[path.codes != Path.CLOSEPOLY]  # type: ignore[index]
+    drawn = path.vertices[path.codes != Path.CLOSEPOLY]
     return Path(path.vertices - (drawn.min(axis=0) + drawn.max(axis=0)) / 2, path.codes)

@@ -15,10 +15,11 @@ MOST_POINTS = 1500
 MOST_NAMES = 12
 
 
-def value_picture(result: Result, trial: int = 0) -> Figure:
+def value_picture(result: Result, width: float = 6.0, trial: int = 0) -> Figure:
+    """The picture is at most `width` inches wide."""
     values = state_values(result, trial)
     if values is not None and result.layout is not None and result.layout.kind != "line":
-        return value_map(result, trial)
+        return value_map(result, width, trial)
     if values is None or (result.q is not None and (~result.terminal).sum() == 1):
         return _action_values(result, trial)
     return _state_values(result, trial, values)

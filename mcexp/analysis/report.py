@@ -1,0 +1,151 @@
+"""Everything that a paper needs from a study, as files by name."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mcexp import __version__
+from mcexp.analysis import metrics
+from mcexp.analysis.curves import curve_pictures
+from mcexp.analysis.frames import standings_frame, trials_frame
+from mcexp.analysis.labels import value_text
+from mcexp.analysis.latex import latex
+from mcexp.analysis.options import ReportOptions
+from mcexp.analysis.page import Chapter, Illustration, markdown, page
+from mcexp.analysis.panels import Picture, Width
+from mcexp.analysis.sensitivity import sensitivity_pictures
+from mcexp.analysis.spread import aggregate_picture, spread_pictures
+from mcexp.analysis.standings import Standing, aggregates, standings
+from mcexp.analysis.study import Arm, Study
+from mcexp.analysis.style import COLUMN, PAGE, png, styled
+from mcexp.analysis.surfaces import has_surfaces, value_surfaces
+from mcexp.analysis.tables import Line, Table, aggregate_table, standings_table
+from mcexp.analysis.text import counted, csv_text, printable
+from mcexp.analysis.value_picture import value_picture
+
+DPI = 300
+MOST_VALUE_PICTURES = 12
+UNEQUAL_EXPERIENCE = 1.5  # the ratio of steps taken at which equal episodes stop being a fair budget
+
+
+def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
+    tables = standings(study, list(options.metrics), options.baseline)
+    across = aggregates(study, tables)
+    files: dict[str, bytes] = {}
+
+    def saved(pictures: Iterator[Picture]) -> list[Illustration]:
+        return [_save(picture, files) for picture in pictures]
+
+    notes = _notes(study)
+    chapters = [Chapter("Notes", notes=notes)] if notes else []
+    with styled():
+        for metric, found in tables.items():
+            table = standings_table(study, found, tolerance=True)
+            chapters.append(Chapter(metrics.title(metric), [table], saved(_pictures(study, found, options))))
+        if across:
+            drawn = (aggregate_picture(one, f"aggregate_{one.metric}", options.width) for one in across)
+            chapters.append(Chapter("Across environments", [*map(aggregate_table, across)], saved(drawn)))
+        chapters.append(
+            Chapter("Values and policies", [], saved(_value_pictures(study, tables, options.width)))
+        )
+
+    narrow = [standings_table(study, found, tolerance=False) for found in tables.values()]
+    texts = {
+        "table.tex": latex([*narrow, *map(aggregate_table, across)]),
+        "table.md": markdown([table for chapter in chapters for table in chapter.tables]),
+        "results.csv": csv_text(standings_frame(study, tables)),
+        "trials.csv": csv_text(trials_frame(study, final=True)),
+        "report.html": page(
+            options.title, _introduction(study), [*chapters, Chapter("Runs", [_runs(study)])]
+        ),
+    }
+    return files | {name: text.encode(errors="replace") for name, text in texts.items()}
+
+
+def _pictures(study: Study, found: Sequence[Standing], options: ReportOptions) -> Iterator[Picture]:
+    if swept := [standing for standing in found if not standing.contest.confirmation]:
+        yield from curve_pictures(swept, options.metrics.get(found[0].metric, options.curves), options.width)
+        yield from sensitivity_pictures(study, swept, options.width)
+    yield from spread_pictures(found, options.width)
+
+
+def _value_pictures(study: Study, tables: dict[str, list[Standing]], width: Width) -> Iterator[Picture]:
+    """One for every arm, or if those are many, for the best of each contest."""
+    best = {
+        standing.contest: standing.ranked[0].arm for found in reversed(tables.values()) for standing in found
+    }
+    contests = [contest for contest in study.contests if not contest.confirmation]
+    shown = [(contest, arm) for contest in contests for arm in contest.arms]
+    remark = ""
+    if len(shown) > MOST_VALUE_PICTURES:
+        shown = [(contest, best.get(contest, contest.arms[0])) for contest in contests][:MOST_VALUE_PICTURES]
+        remark = " Others are in `mcexp ui`."
+    inches = COLUMN if width == "column" else PAGE
+    for contest, arm in shown:
+        name, about = (
+            f"{contest.label}_{arm.label}",
+            f"{contest.label}: {arm.label}. What its first trial learned.",
+        )
+        yield Picture(f"values_{name}", about + remark, value_picture(arm.example, inches))
+        if has_surfaces(arm.example):
+            yield Picture(f"surfaces_{name}", about, value_surfaces(arm.example, inches))
+
+
+def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:
+    stem = name = re.sub(r"[^a-z0-9]+", "_", picture.name.lower()).strip("_")[:100]
+    for repeat in range(2, len(files) + 2):
+        if f"{name}.pdf" not in files:
+            break
+        name = f"{stem}_{repeat}"
+    vector = io.BytesIO()
+    picture.figure.savefig(vector, format="pdf", dpi=DPI, metadata={"CreationDate": None})
+    files[f"{name}.pdf"], files[f"{name}.png"] = vector.getvalue(), png(picture.figure, DPI, compression=4)
+    return Illustration(name, picture.caption, files[f"{name}.png"], picture.figure.get_figwidth())
+
+
+def _introduction(study: Study) -> str:
+    runs = len({source for arm in study.arms for source in arm.sources})
+    trials = sum(len(arm.trials) for arm in study.arms)
+    return (
+        f"{counted(trials, 'trial')} of {counted(len(study.arms), 'configuration')}, "
+        f"from {counted(runs, 'run')}. Written by mcexp {__version__}."
+    )
+
+
+def _notes(study: Study) -> list[str]:
+    doubts: dict[str, list[str]] = {}
+    for contest in study.contests:
+        for arm in contest.arms:
+            for note in arm.notes:
+                doubts.setdefault(note, []).append(f"{contest.label}: {arm.label}")
+    notes = [
+        f"{names[0]}{f' and {len(names) - 1} more' * (len(names) > 1)}. {note}"
+        for note, names in doubts.items()
+    ]
+    for contest in study.contests:
+        steps = [float(np.mean(arm.finals("steps"))) for arm in contest.arms]
+        if max(steps) > UNEQUAL_EXPERIENCE * min(steps):
+            notes.append(
+                f"{contest.label}: the same episodes took from {min(steps):,.0f} to {max(steps):,.0f} steps. "
+                "To compare on equal experience, give the budget as steps=."
+            )
+    return [*map(printable, notes)]
+
+
+def _runs(study: Study) -> Table:
+    """Where each row came from, and every setting that differs."""
+    keys = study.varying
+
+    def line(arm: Arm) -> Line:
+        seeds = dict.fromkeys(str(seed) for seed, _ in arm.trials)
+        ids = dict.fromkeys(source[:8] for source in arm.sources)
+        settings = [printable(value_text(arm.settings.get(key, ""))) for key in keys]
+        return Line([arm.label, " ".join(ids), " ".join(seeds), *settings])
+
+    sections = [(contest.label, [*map(line, contest.arms)]) for contest in study.contests]
+    caption = (
+        "Every setting that differs. `mcexp show RUN` prints a run, and `mcexp reproduce RUN` repeats it."
+    )
+    return Table(caption, ["Configuration", "Runs", "Seeds", *keys], sections)
