@@ -16,8 +16,9 @@ from omegaconf import OmegaConf
 
 from mcexp.cli import COMMANDS
 from mcexp.config.composer import Composer
-from mcexp.config.library import BUILT_IN, GROUPS, PRIMARY, did_you_mean
+from mcexp.config.library import BUILT_IN, GROUPS, PRIMARY
 from mcexp.config.overrides import grid_of, is_hydra, key_of, words_of
+from mcexp.config.schema import suggestion
 from mcexp.errors import McexpError
 from mcexp.sweep.hydra_app import hydra_loader
 from mcexp.sweep.study import Study
@@ -107,7 +108,7 @@ def completion(words: Sequence[str], composer: Composer) -> None:
     if action not in ("install", "uninstall", "query"):
         raise McexpError('to set up tab completion, run eval "$(mcexp -sc install=bash)"')
     if shell not in shells:
-        raise McexpError(f"there is no completion for {shell!r}; {did_you_mean(shell, sorted(shells))}")
+        raise McexpError(f"there is no completion for {shell!r}; {suggestion(shell, sorted(shells))}")
     if action != "query":
         getattr(shells[shell](None), action)()
         return

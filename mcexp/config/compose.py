@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from mcexp.config.composer import Composer, composer_for
-from mcexp.config.library import PARTS, composing, did_you_mean
+from mcexp.config.library import PARTS, composing
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
+from mcexp.config.schema import suggestion
 from mcexp.config.settings import Settings
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
@@ -90,14 +91,10 @@ def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Com
             name = name.partition(".")[0]
             owners = [option for option, names in options.items() if name in names]
             if name and not owners:
-                known = sorted({f"{group}.{n}" for names in options.values() for n in names} - _labels(group))
-                raise McexpError(f"unknown setting {key}; {did_you_mean(key, known)}")
+                known = sorted({n for names in options.values() for n in names} - {"name", "_target_"})
+                raise McexpError(f"{key} is not a setting; {suggestion(name, known, f'{group}.')}")
             if key in command or not changed:
                 raise McexpError(_why_unused(key, owners, job.settings.config))
-
-
-def _labels(group: str) -> set[str]:
-    return {f"{group}.name", f"{group}._target_"}
 
 
 def _why_unused(key: str, owners: list[str], config: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ Hydra picks the files, as its defaults list says. Merging them here, without Hyd
 and once per choice of files, takes about a millisecond a job where `hydra.compose` takes a hundred.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -76,7 +77,7 @@ class Composer:
                 dropped.add(key)
             elif not self.is_group(key):
                 OmegaConf.update(config, key, _local(value), force_add=True)
-        OmegaConf.set_cache(config, moment)
+        OmegaConf.set_cache(config, defaultdict(dict, moment))
         raw: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=False)
         moment.update(OmegaConf.get_cache(config))
         del raw["hydra"]

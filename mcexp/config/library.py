@@ -1,6 +1,7 @@
 """The YAML files that Hydra composes: the user's folders first, then the built-in one."""
 
 import os
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from mcexp.config.schema import suggestion
 from mcexp.errors import McexpError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -146,18 +148,13 @@ def composing() -> Iterator[None]:
             base.version_base = before
 
 
-def did_you_mean(word: str, choices: list[str]) -> str:
-    close = get_close_matches(word.lower(), choices, n=1)
-    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(choices)}"
-
-
 def _one_line(error: BaseException) -> str:
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         for plugin, extra in _EXTRAS.items():
             if group.startswith("hydra/") and option.startswith(plugin):
                 return f"{group}={option} is not installed; add mcexp's extra: pip install '.[{extra}]'"
-        mend = did_you_mean(option, list(error.options)) if error.options else "add it to your conf folder"
+        mend = suggestion(option, error.options) if error.options else "add it to your conf folder"
         return f"there is no {group}={option}; {mend}" if group else f"there is no {option}.yaml; {mend}"
     if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
         return f"{mark.name}, line {mark.line + 1}, is not valid YAML: {error.problem}"
@@ -167,6 +164,8 @@ def _one_line(error: BaseException) -> str:
         return "a config file lists itself in its defaults; to extend a built-in, give your file a new name"
     if isinstance(error, OmegaConfBaseException):
         return f"{error.full_key or 'config'}: {str(error).splitlines()[0]}"
+    if unknown := re.match(r"Could not override '(hydra\..*)'", str(error)):
+        return f"{unknown[1]} is not a setting; `--cfg hydra` lists Hydra's"
     lines = [line for line in str(error).splitlines() if not line.startswith(("To append", "See http"))]
     cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else None
     return " ".join(" ".join([*lines, _one_line(cause) if cause else ""]).split())

@@ -4,14 +4,12 @@ import hashlib
 import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from hydra import version
 from hydra.types import RunMode
 
 from mcexp.config.library import PRIMARY
-from mcexp.errors import McexpError
 from mcexp.job import Plan, plan, run_job
 from mcexp.sweep.console import closing_table, command_for, progress_bar
 from mcexp.sweep.hydra_app import address_in_environment, run_alone
@@ -28,8 +26,6 @@ def run_studies(studies: Sequence[Study]) -> int:
     version.setbase("1.3")
     plans = [plan([job.settings for job in study.jobs]) for study in studies]
     for study, planned in zip(studies, plans, strict=True):
-        if _report_options(study) and study.jobs[0].settings.tracking is None:
-            raise McexpError("a report is made from stored runs; set report.out=null, or drop tracking=none")
         if study.is_sweep:
             check(study.jobs, planned)
     with terminable():
@@ -45,8 +41,12 @@ def _run(study: Study, plans: list[Plan]) -> int:
             f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr
         )
         return 1
-    if tracking and (options := _report_options(study)):
-        import_module("mcexp.cli.report").write(selectors=[name], uri=tracking.uri, **options)
+    if study.report and tracking:
+        from mcexp.cli.report import write
+
+        print(f"\nWrote {write(selectors=[name], uri=tracking.uri, **study.report)}")
+    elif study.report:
+        print("\nNo report is written under tracking=none, since it is made from stored runs.")
     return 0
 
 
@@ -55,7 +55,7 @@ def _one(study: Study, sweep: str) -> int:
 
     def work() -> float:
         skipped: list[object] = []
-        with progress_bar(run_name(settings.config)) as on_progress:
+        with progress_bar(run_name(settings.config), shown=not settings.debug) as on_progress:
             result = run_job(settings, sweep=sweep, on_progress=on_progress, on_skip=skipped.append)
         from mcexp.analysis.summary import summary
 
@@ -101,7 +101,7 @@ def _many(study: Study, plans: list[Plan], name: str) -> int:
         print(f"\nBest: {best.name}\nThe best of many is biased upward: run it again with another seed.")
     if tracking:
         print(f"\nCompare them:  {command_for(tracking, 'ui')}")
-        if not _report_options(study):
+        if not study.report:
             print(f"Write them up: {command_for(tracking, 'report', name, '--out', 'report')}")
     return sum(outcome.error is not None for outcome in outcomes)
 
@@ -111,8 +111,3 @@ def _sweep_id(study: Study, plans: list[Plan]) -> str:
     digest = hashlib.sha256(" ".join(sorted({p.identity for p in plans}) + study.space).encode()).hexdigest()
     experiment = study.config.hydra.runtime.choices.get("experiment") or "sweep"
     return f"{re.sub(r'[^A-Za-z0-9_]', '_', experiment)}-{digest[:8]}"
-
-
-def _report_options(study: Study) -> dict[str, object]:
-    options = study.jobs[0].raw.get("report") or {}
-    return options if options.get("out") else {}

@@ -11,7 +11,7 @@ from mcexp.tracking.address import locate
 
 
 @contextmanager
-def progress_bar(name: str, shown: bool = True) -> Iterator[Callable[[float], None] | None]:
+def progress_bar(name: str, shown: bool) -> Iterator[Callable[[float], None] | None]:
     if not (shown and sys.stderr.isatty()):
         yield None
         return

@@ -1,12 +1,15 @@
 """What a command asks for, checked as far as that can be done without building anything."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from mcexp.analysis.options import report_options
 from mcexp.config.compose import Job, jobs_of, study_in_file
 from mcexp.config.composer import Composer
 from mcexp.config.overrides import grid_of, is_hydra, key_of, parsed, words_of
@@ -23,7 +26,8 @@ class Study:
     composer: Composer
     words: list[str]
     is_sweep: bool
-    space: list[str] = field(default_factory=list)  # the words that a search's sweeper chooses from
+    report: dict[str, Any]  # the arguments of the report that ends it, if any
+    space: list[str]  # the words that a search's sweeper chooses from
 
     @property
     def is_search(self) -> bool:
@@ -66,7 +70,19 @@ def _study(words: list[str], composer: Composer, multirun: bool) -> Study:
         raise McexpError(f"{swept} has several values; add -m to run them all")
     if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":
         raise McexpError(f"hydra/launcher={launcher} launches only sweeps; add -m")
-    return Study(jobs, config, composer, words, is_sweep, space)
+    return Study(jobs, config, composer, words, is_sweep, _report(jobs[0]), space)
+
+
+def _report(job: Job) -> dict[str, Any]:
+    given = job.raw.get("report") or {}
+    if not isinstance(given, dict) or not isinstance(out := given.get("out"), str | None):
+        raise McexpError("name the report's folder with report.out=DIR")
+    report_options({key: value for key, value in given.items() if key != "out"})
+    if out and job.settings.tracking is None and "report.out" in job.overrides:
+        raise McexpError("a report is made from stored runs; drop report.out or tracking=none")
+    if out and Path(out).is_file():
+        raise McexpError(f"report.out={out} is a file; name a folder")
+    return given if out else {}
 
 
 def _is_swept(word: str) -> bool:

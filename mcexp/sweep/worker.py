@@ -37,7 +37,7 @@ class Worker:
             with chdir(self.working_folder):
                 settings = validated(raw, self.folders)
                 name = run_name(settings.config)
-                with progress_bar(name, shown=os.getpid() == self.parent) as on_progress:
+                with progress_bar(name, os.getpid() == self.parent and not settings.debug) as on_progress:
                     result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
             outcome = Outcome(name, result.run_id, headline(result))
         except Exception as error:  # one job's failure must not stop the rest

@@ -1,0 +1,1 @@
+from tests.packaging.installs import installed_wheel as installed_wheel

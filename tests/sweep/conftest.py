@@ -1,0 +1,1 @@
+from tests.cli.commands import command as command
