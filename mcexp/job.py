@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.config.files import input_files, source_files
 from mcexp.config.settings import Settings, Tracking
-from mcexp.errors import McexpError
-from mcexp.mdp.task import Live
 from mcexp.tracking.identity import engine_digest, identify
 from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.reading import latest_results
@@ -22,7 +19,6 @@ from mcexp.tracking.store import open_store
 if TYPE_CHECKING:
     from mcexp.result import Result
     from mcexp.runner.experiment import Experiment
-    from mcexp.tracking.attempt import Attempt
     from mcexp.tracking.record import Origin
     from mcexp.tracking.workbench import Workbench
 
@@ -83,7 +79,6 @@ def _run_recorded(
 ) -> Result | StoredRun:
     from mcexp.config.build import build
     from mcexp.tracking.attempt import Attempt
-    from mcexp.tracking.record import read_origin, read_record
     from mcexp.tracking.workbench import Workbench
 
     experiment = build(settings)
@@ -94,44 +89,28 @@ def _run_recorded(
         if not settings.force and (meanwhile := _finished(tracking, {identity}).get(identity)):
             workbench.clear()
             return meanwhile
-        result = None
-        if workbench.record.exists():
-            try:
-                result, origin = read_record(workbench.record), read_origin(workbench.record)
-            except McexpError:  # damaged, so it is made again
-                workbench.discard_record()
+        result, origin = workbench.saved_record() or (None, origin)
         attempt = Attempt(store, tracking.experiment, settings.config, origin, workbench.name, tags)
-        try:
+        with attempt.running() as run_id:
             if result is None:
-                result = _train(experiment, workbench, attempt, on_progress)
+                result = _train(experiment, workbench, on_progress)
                 workbench.save_record(result, origin)
-            result.run_id = attempt.finish(result, workbench.record, repeat=settings.force)
-        except BaseException as error:
-            with suppress(McexpError):
-                workbench.save()
-            attempt.stop(error)
-            raise
+            result.run_id = attempt.finish(run_id, result, workbench.record, repeat=settings.force)
         workbench.clear()
         return result
 
 
-def _train(
-    experiment: Experiment, workbench: Workbench, attempt: Attempt, on_progress: Progress | None
-) -> Result:
+def _train(experiment: Experiment, workbench: Workbench, on_progress: Progress | None) -> Result:
     from mcexp.runner.trials import run_trials
 
-    if experiment.method.debug or isinstance(experiment.method.task.dynamics, Live):
-        attempt.start()  # these trials hold the GIL, and an import beside them would crawl
-
     def progressed(share: float) -> None:
+        workbench.save_if_due()
         if on_progress:
             on_progress(share)
-        attempt.start()  # here, so that MLflow is imported while the trials' threads are at work
-        workbench.save_if_due()
 
-    return run_trials(
-        experiment, done=workbench.saved_trials(), on_batch=workbench.keep, on_progress=progressed
-    )
+    done = workbench.saved_trials()
+    with workbench.keeping_trials():
+        return run_trials(experiment, done=done, on_batch=workbench.keep, on_progress=progressed)
 
 
 def origin_of(experiment: Experiment) -> Origin:

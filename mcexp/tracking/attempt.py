@@ -1,12 +1,11 @@
 """One attempt at a configuration, as the store sees it. Whoever makes one holds the workbench's lock."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcexp.errors import McexpError
 from mcexp.result import Result
 from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
 from mcexp.tracking.mlflow_store import Store, StoreError
@@ -22,36 +21,27 @@ class Attempt:
     origin: Origin
     workbench: str
     tags: Mapping[str, str]
-    run_id: str | None = None
-    starting: bool = False
 
-    def start(self) -> str:
-        """Create the run, once."""
-        if self.run_id is None:
-            stop_runs(self.store, self._running_here(), "KILLED", "its process died")
-            self.store.connect()  # seconds the first time; an interrupt meanwhile has no run to mark
-            self.starting = True
+    @contextmanager
+    def running(self) -> Iterator[str]:
+        """Create the run and give its id. If the block fails or is interrupted, the run says so."""
+        stop_runs(self.store, self._running_here(), "KILLED", "its process died")
+        try:
             tags = {**self.tags, WORKBENCH: self.workbench}
-            self.run_id = start_run(self.store, self.experiment, self.config, self.origin, tags)
-        return self.run_id
+            yield start_run(self.store, self.experiment, self.config, self.origin, tags)
+        except BaseException as error:
+            note_stop(self.store, self._running_here(), error)
+            raise
 
-    def finish(self, result: Result, record: Path, repeat: bool) -> str:
+    def finish(self, run_id: str, result: Result, record: Path, repeat: bool) -> str:
         """Store the result, and return the id of the run that stands for it."""
         try:
-            run_id = self.start()
             finish_run(self.store, run_id, result, record)
         except StoreError as error:
             raise StoreError(f"{error}; the result is kept, and the same command will store it") from None
         with suppress(StoreError):  # the result is safe, and readers count twins once anyway
             return self._settle(run_id, repeat)
         return run_id
-
-    def stop(self, error: BaseException) -> None:
-        if isinstance(error, Exception) and not isinstance(error, StoreError):
-            with suppress(McexpError):  # a failure that comes early deserves a run as well
-                self.start()
-        if self.starting:
-            note_stop(self.store, self._running_here(), error)
 
     def _settle(self, run_id: str, repeat: bool) -> str:
         """The lock does not reach other machines, so two may finish one configuration. The first keeps it."""

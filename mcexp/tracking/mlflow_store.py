@@ -68,7 +68,8 @@ class Store:
         """The folder for unfinished work, which must outlive a process and an outage."""
         return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "mcexp"
 
-    def connect(self) -> None:
+    def prepare(self) -> None:
+        """Make the store ready for writing or serving."""
         self.client  # noqa: B018
 
     @cached_property
@@ -77,7 +78,7 @@ class Store:
         from mlflow import MlflowClient
 
         with self.reporting():
-            if not self.address.is_server:
+            if not self.address.is_server:  # MLflow would retry a database that is down for minutes
                 import sqlalchemy
 
                 engine = sqlalchemy.create_engine(self.address.uri, poolclass=sqlalchemy.NullPool)
@@ -203,11 +204,11 @@ class Store:
             client.log_batch(run_id, params=[Param(*item) for item in params.items()], synchronous=True)
         return run_id
 
-    def _create_experiment(self, name: str, **options: object) -> str:
+    def _create_experiment(self, name: str) -> str:
         from mlflow import MlflowException
 
         try:
-            return str(self.client.create_experiment(name, **options))  # type: ignore[arg-type]
+            return str(self.client.create_experiment(name))
         except MlflowException:
             if created_meanwhile := self.experiment_id(name):
                 return created_meanwhile

@@ -1,33 +1,26 @@
-"""The embedded store: `mlflow.db`, with its artifacts in `mlruns` beside it.
+"""The embedded store. MLflow makes it, and its UI reads it; runs go in and out in plain SQL.
 
-Runs are listed, tagged and ended in plain SQL, which takes milliseconds where importing MLflow takes seconds.
+That takes milliseconds, where importing MLflow takes longer than the default run's training. The rows are
+the ones that MLflow's client writes, and a test compares the two.
 """
 
 from __future__ import annotations
 
-import glob
 import json
 import re
+import shutil
 import sqlite3
+import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from typing import Any
 
 from mcexp.errors import McexpError
-from mcexp.tracking.address import Address, sqlite_uri
-from mcexp.tracking.files import staged, writing
-from mcexp.tracking.mlflow_store import Store, StoreError, import_mlflow, now
+from mcexp.tracking.address import Address
+from mcexp.tracking.database import HOME, Database
+from mcexp.tracking.mlflow_store import Point, Store, now
 from mcexp.tracking.run import IDENTITY, StoredRun
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
-HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
-BUSY_SECONDS = 60
 
 _RUNS = """
     SELECT run_uuid, name, experiment_id, status, start_time, end_time, artifact_uri,
@@ -35,60 +28,49 @@ _RUNS = """
     FROM runs
     WHERE lifecycle_stage = 'active'
         AND experiment_id IN (SELECT value FROM json_each(:experiments))
-        AND substr(run_uuid, 1, length(:prefix)) = :prefix
+        AND run_uuid GLOB :pattern
         AND (:tagged IS NULL OR run_uuid IN (SELECT run_uuid FROM tags WHERE key = :tagged))
 """
 _WITH_IDENTITY = f"""
     AND run_uuid IN (SELECT run_uuid FROM tags
         WHERE key = '{IDENTITY}' AND value IN (SELECT value FROM json_each(:identities)))
 """
+_NEW_EXPERIMENT = """
+    INSERT INTO experiments (name, artifact_location, lifecycle_stage, creation_time, last_update_time)
+    SELECT :experiment, :location, 'active', :now, :now
+    WHERE NOT EXISTS (SELECT 1 FROM experiments WHERE name = :experiment)
+"""
+_NOTE_HOME = f"""
+    INSERT OR IGNORE INTO experiment_tags (experiment_id, key, value)
+    SELECT experiment_id, '{HOME}', :home FROM experiments WHERE name = :experiment
+"""
+_NEW_RUN = """
+    INSERT INTO runs (run_uuid, name, experiment_id, artifact_uri, status, start_time, lifecycle_stage,
+        user_id, source_type, source_name, entry_point_name, source_version)
+    SELECT :run_id, :name, experiment_id, rtrim(artifact_location, '/') || '/' || :run_id || '/artifacts',
+        'RUNNING', :now, 'active', 'unknown', 'UNKNOWN', '', '', ''
+    FROM experiments WHERE name = :experiment
+"""
+_PAIRS = "INSERT OR REPLACE INTO {} (run_uuid, key, value) VALUES (?, ?, ?)"
+_POINTS = (
+    "INSERT OR REPLACE INTO {} (run_uuid, timestamp, key, value, step, is_nan) VALUES (?, ?, ?, ?, ?, 0)"
+)
 
 
 class SqliteStore(Store):
-    def __init__(self, address: Address, database: Path) -> None:
+    def __init__(self, address: Address, file: Path) -> None:
         super().__init__(address)
-        self.database = database
-        self.home = database.parent / "mlruns"
+        self.database = Database(file)
 
     @property
     def workspace(self) -> Path:
-        return self.home / ".unfinished"
+        return self.database.workspace
 
-    @property
-    def exists(self) -> bool:
-        return self.database.exists() and self.database.stat().st_size > 0
-
-    @cached_property
-    def client(self) -> MlflowClient:
-        import_mlflow()
-        from mlflow import MlflowClient
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
+    def prepare(self) -> None:
         with self.reporting():
-            if not self.exists:
-                self._create()
-            self.follow_move()
-            # MLflow keeps connections by address, so they may lead to a file that has since been replaced.
-            if engine := SqlAlchemyStore._engine_map.get(self.address.uri):
-                engine.dispose(close=False)
-            return MlflowClient(self.address.uri)
-
-    def _create(self) -> None:
-        """Build the database under another name, so that it is either whole or absent."""
-        from filelock import FileLock
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-        with writing(self.database.parent):
-            self.workspace.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.workspace / "store.lock"):
-                if self.exists:
-                    return
-                for abandoned in self.database.parent.glob(f".{glob.escape(self.database.name)}.*.partial*"):
-                    abandoned.unlink()
-                # SQLite would apply the journal of a deleted database to the new one.
-                Path(f"{self.database}-journal").unlink(missing_ok=True)
-                with staged(self.database) as draft:
-                    SqlAlchemyStore(sqlite_uri(draft), self.home.as_uri()).engine.dispose()
+            if not self.database.exists:
+                self.database.create()
+            self.database.follow_move()
 
     def _complaint(self, error: Exception) -> str:
         cause = self._cause(error)
@@ -96,19 +78,16 @@ class SqliteStore(Store):
             mend = "free some disk space and run the command again"
         else:
             mend = "check that it is an MLflow database that you may write to"
-        return f"cannot use the tracking store {self.database} ({cause}): {mend}"
+        return f"cannot use the tracking store {self.database.file} ({cause}): {mend}"
+
+    def _query(self, sql: str, **values: object) -> list[Any]:
+        with self.reporting():
+            return self.database.query(sql, **values)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        uri = f"{self.database.as_uri()}?mode=rw"
-        with self.reporting(), closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True)) as database, database:
-            yield database
-
-    def _query(self, sql: str, **values: object) -> list[Any]:
-        if not self.exists:
-            return []
-        with self._transaction() as database:
-            return database.execute(sql, values).fetchall()
+        with self.reporting(), self.database.transaction() as connection:
+            yield connection
 
     def experiments(self) -> dict[str, str]:
         rows = self._query("SELECT name, experiment_id FROM experiments WHERE lifecycle_stage = 'active'")
@@ -121,78 +100,75 @@ class SqliteStore(Store):
     def _search(
         self, experiments: dict[str, str], identities: Collection[str] | None, tagged: str | None, prefix: str
     ) -> list[StoredRun]:
-        with suppress(StoreError):  # a store that cannot be written is still read, by `artifacts`
-            self.follow_move()
+        with suppress(sqlite3.OperationalError):  # a store that cannot be written can still be read
+            self.database.follow_move()
         rows = self._query(
             _RUNS if identities is None else _RUNS + _WITH_IDENTITY,
             experiments=json.dumps([int(number) for number in experiments]),
             identities=json.dumps(list(identities or ())),
             tagged=tagged,
-            prefix=prefix,
+            pattern=f"{prefix}*",
         )
         return [
             StoredRun(self, run_id, name, experiments[str(number)], status, start, end, uri, json.loads(tags))
             for run_id, name, number, status, start, end, uri, tags in rows
         ]
 
+    def _folder(self, uri: str) -> Path | None:
+        if uri.startswith("mlflow-artifacts:"):
+            raise McexpError(
+                f"a server keeps the files of {self.database.file}: give its http address instead"
+            )
+        with self.reporting():
+            return self.database.folder_of(uri)
+
     @contextmanager
     def artifacts(self, run: StoredRun) -> Iterator[Path]:
-        uri = run.artifact_uri
-        for old, new in self._moves():
-            if uri.startswith(old):
-                uri = new + uri.removeprefix(old)
-                break
-        if folder := _local_path(uri):
+        if folder := self._folder(run.artifact_uri):
             yield folder
-        elif uri.startswith("mlflow-artifacts:"):
-            raise McexpError(f"the files of run {run.run_id} are kept by a server: give its http address")
         else:
             with super().artifacts(run) as folder:
                 yield folder
 
+    def create_run(
+        self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
+    ) -> str:
+        self.prepare()
+        self.experiment_id(experiment)  # refuses a deleted one
+        run_id, home = uuid.uuid4().hex, self.database.home
+        location = home / re.sub(r"[^\w-]+", "_", experiment, flags=re.ASCII)[:80]
+        values = {"experiment": experiment, "location": location.as_uri(), "home": str(home)}
+        with self._transaction() as connection:
+            for statement in (_NEW_EXPERIMENT, _NOTE_HOME, _NEW_RUN):
+                connection.execute(statement, values | {"run_id": run_id, "name": name, "now": now()})
+            for table, pairs in (("params", params), ("tags", {**tags, "mlflow.runName": name})):
+                connection.executemany(_PAIRS.format(table), [(run_id, *pair) for pair in pairs.items()])
+        return run_id
+
+    def log_points(self, run_id: str, points: Iterable[Point]) -> None:
+        ordered, moment = sorted(points, key=lambda point: (point.key, point.step)), now()
+        latest = {point.key: point for point in ordered}.values()
+        with self._transaction() as connection:
+            for table, chosen in (("metrics", ordered), ("latest_metrics", latest)):
+                connection.executemany(_POINTS.format(table), ((run_id, moment, *point) for point in chosen))
+
     def set_tags(self, run_ids: Iterable[str], tags: Mapping[str, str]) -> None:
-        rows = [(run_id, key, value) for run_id in run_ids for key, value in tags.items()]
-        with self._transaction() as database:
-            database.executemany("INSERT OR REPLACE INTO tags (run_uuid, key, value) VALUES (?, ?, ?)", rows)
+        rows = [(run_id, *tag) for run_id in run_ids for tag in tags.items()]
+        with self._transaction() as connection:
+            connection.executemany(_PAIRS.format("tags"), rows)
+
+    def upload(self, run_id: str, folder: Path) -> None:
+        with self.reporting():
+            ((uri,),) = self.database.query("SELECT artifact_uri FROM runs WHERE run_uuid = :id", id=run_id)
+            if not (target := self._folder(uri)):
+                super().upload(run_id, folder)
+                return
+            for file in filter(Path.is_file, folder.rglob("*")):
+                copy = target / file.relative_to(folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
 
     def end_run(self, run_id: str, status: str) -> None:
-        with self._transaction() as database:
-            database.execute(
-                "UPDATE runs SET status = ?, end_time = ? WHERE run_uuid = ?", (status, now(), run_id)
-            )
-
-    def follow_move(self) -> None:
-        """MLflow stores absolute paths. If the folder has moved, point them at its new place."""
-        if not (moves := self._moves()):
-            return
-        with self._transaction() as database:
-            database.execute("BEGIN IMMEDIATE")
-            if not self._moves():  # another process was quicker
-                return
-            for old, new in moves:
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                        f"WHERE substr({column}, 1, length(:old)) = :old",
-                        {"old": old, "new": new},
-                    )
-            database.execute("UPDATE experiment_tags SET value = ? WHERE key = ?", (str(self.home), HOME))
-
-    def _moves(self) -> list[tuple[str, str]]:
-        """Each stale beginning of a stored path, which may be plain or a URI, with its replacement."""
-        sql = "SELECT DISTINCT value FROM experiment_tags WHERE key = :key AND value != :home"
-        homes = [Path(home) for (home,) in self._query(sql, key=HOME, home=str(self.home))]
-        stale = [form for home in homes for form in (home.absolute().as_uri(), str(home))]
-        return [(f"{old}/", f"{self.home.as_uri()}/") for old in stale]
-
-    def _create_experiment(self, name: str, **options: object) -> str:
-        folder = self.home / re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:80]
-        return super()._create_experiment(
-            name, artifact_location=folder.as_uri(), tags={HOME: str(self.home)}
-        )
-
-
-def _local_path(uri: str) -> Path | None:
-    if uri.startswith("file:"):
-        return Path(url2pathname(urlsplit(uri).path))
-    return Path(uri) if Path(uri).is_absolute() else None
+        with self._transaction() as connection:
+            sql = "UPDATE runs SET status = ?, end_time = ? WHERE run_uuid = ?"
+            connection.execute(sql, (status, now(), run_id))

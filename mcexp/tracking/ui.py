@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from mcexp.errors import McexpError
-from mcexp.tracking.mlflow_store import Store
+from mcexp.tracking.mlflow_store import Store, import_mlflow
 from mcexp.tracking.reading import matching
 from mcexp.tracking.run import MEMBER_OF
 
@@ -41,7 +41,8 @@ def listening(port: int | None) -> socket.socket:
 
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
-    store.connect()  # also points the stored paths at the folder's present place
+    store.prepare()
+    import_mlflow()
     os.environ |= {
         "_MLFLOW_SERVER_FILE_STORE": store.address.uri,
         "_MLFLOW_SERVER_REGISTRY_STORE": store.address.uri,

@@ -15,10 +15,11 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from mcexp.errors import McexpError
 from mcexp.result import Result
 from mcexp.tracking.files import read_arrays, staged, write_arrays, writing
 from mcexp.tracking.identity import digest
-from mcexp.tracking.record import Origin, write_record
+from mcexp.tracking.record import Origin, read_origin, read_record, write_record
 
 Batch = dict[str, NDArray[Any]]
 
@@ -43,7 +44,6 @@ class Workbench:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         try:
-            self._next_save = time.monotonic() + SAVE_EVERY_SECONDS
             yield
         finally:
             lock.release()
@@ -57,15 +57,27 @@ class Workbench:
                 path.unlink()
         return batches
 
+    @contextmanager
+    def keeping_trials(self) -> Iterator[None]:
+        """If training stops early, save the trials that have finished since the last time."""
+        self._next_save = time.monotonic() + SAVE_EVERY_SECONDS
+        try:
+            yield
+        except BaseException:
+            with suppress(McexpError):
+                self._save()
+            raise
+        self._unsaved.clear()
+
     def keep(self, batch: Batch) -> None:
         self._unsaved.append(batch)
         self.save_if_due()
 
     def save_if_due(self) -> None:
         if time.monotonic() >= self._next_save:
-            self.save()
+            self._save()
 
-    def save(self) -> None:
+    def _save(self) -> None:
         # Taken first: if an interrupt lands below, trials are repeated rather than saved twice.
         batches, self._unsaved = self._unsaved, []
         if not batches:
@@ -81,10 +93,15 @@ class Workbench:
     def save_record(self, result: Result, origin: Origin) -> None:
         with writing(self.folder), staged(self.record) as draft:
             write_record(result, draft, origin)
-        self._unsaved.clear()
 
-    def discard_record(self) -> None:
-        shutil.rmtree(self.record, ignore_errors=True)
+    def saved_record(self) -> tuple[Result, Origin] | None:
+        """A result that was finished but never reached the store."""
+        if self.record.exists():
+            try:
+                return read_record(self.record), read_origin(self.record)
+            except McexpError:  # damaged, so it is made again
+                shutil.rmtree(self.record)
+        return None
 
     def clear(self) -> None:
         """Call once the store has the result. Whoever waits for the lock will find it there."""

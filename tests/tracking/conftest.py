@@ -8,7 +8,7 @@ from mcexp.tracking.store import open_store
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     database = tmp_path_factory.mktemp("template") / "mlflow.db"
-    open_store(f"sqlite:///{database}").connect()
+    open_store(f"sqlite:///{database}").prepare()
     return database
 
 

@@ -80,7 +80,7 @@ def files_limited_to(size):
 @pytest.mark.parametrize("room", ["none", "all but the series"])
 def test_a_full_disk_is_one_line_and_damages_nothing(store, trainings, room):
     earlier = job()
-    size = 100 if room == "none" else store.database.stat().st_size + 20_000
+    size = 100 if room == "none" else store.database.file.stat().st_size + 20_000
     with pytest.raises(McexpError, match=r"\A.*free some disk space.*\Z"), files_limited_to(size):
         job("checkpoints=200")
     assert statuses().count("FINISHED") == 1
@@ -88,7 +88,7 @@ def test_a_full_disk_is_one_line_and_damages_nothing(store, trainings, room):
     job("checkpoints=200")
     assert statuses().count("FINISHED") == 2
     assert "RUNNING" not in statuses()
-    assert len(trainings) == (3 if room == "none" else 2)
+    assert len(trainings) == 2
 
 
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])

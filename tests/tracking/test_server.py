@@ -76,11 +76,8 @@ def relay(server, monkeypatch):
 
 
 def test_a_result_outlives_an_outage_and_no_secret_is_kept(relay, server, trainings, capsys, caplog):
-    def cut_once_started(_):
-        relay.cut = relay.cut or bool(open_store().runs("outage"))
-
     with pytest.raises(McexpError, match="the result is kept") as caught:
-        job("tracking.experiment=outage", "debug=true", on_progress=cut_once_started)
+        job("tracking.experiment=outage", on_progress=lambda _: setattr(relay, "cut", True))
     relay.cut = False
     result = job("tracking.experiment=outage")
     assert len(trainings) == 1
@@ -103,9 +100,7 @@ def test_twins_on_two_machines_count_once(relay, monkeypatch, tmp_path):
             monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "other machine"))
             theirs.append(job("tracking.experiment=twins", sweep="theirs"))
 
-    ours = job(
-        "tracking.experiment=twins", "debug=true", sweep="ours", on_progress=the_other_machine_finishes_first
-    )
+    ours = job("tracking.experiment=twins", sweep="ours", on_progress=the_other_machine_finishes_first)
     (run,) = open_store().runs("twins")
     assert (run.status, run.run_id, run.run_id) == ("FINISHED", theirs[0].run_id, ours.run_id)
     plans = plan([settings("tracking.experiment=twins", f"seed={seed}") for seed in (0, 1)])
