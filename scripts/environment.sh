@@ -22,7 +22,7 @@ environment() {
         cd "$root"
         if uv --version &>/dev/null; then
             uv venv --quiet --python "$python" "$venv"
-            uv pip install --quiet --python "$bin/python" --constraint constraints.txt --editable ".$extras"
+            uv pip install --quiet --compile-bytecode --python "$bin/python" --constraint constraints.txt --editable ".$extras"
         else
             "$python" -m venv "$venv"
             "$bin/python" -m pip install --quiet --constraint constraints.txt --editable ".$extras"

@@ -1,7 +1,7 @@
 """Compose one job's config.
 
 Hydra picks the files, as its defaults list says. Merging them here, without Hydra's own large `hydra` node
-and once per choice of files, takes about a millisecond a job where `hydra.compose` takes a hundred.
+and once per choice of files, takes a few milliseconds a job where `hydra.compose` takes a hundred.
 """
 
 from collections import defaultdict
@@ -146,6 +146,8 @@ def _kept(folders: tuple[Path, ...], _stamp: object) -> Composer:
 def _option(group: str, value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise McexpError(f"{group} takes one option; to try several, write -m {group}=A,B")
+    if "://" in str(value):
+        raise McexpError(f"{group} takes the name of an option; an address belongs in tracking.uri=...")
     return None if value is None else str(value)
 
 

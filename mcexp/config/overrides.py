@@ -1,6 +1,7 @@
 """Read `key=value` words with Hydra's grammar."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from mcexp.errors import McexpError
 
 Grid = dict[str, list[Any]]  # the values to try for each dotted key
 MAX_JOBS = 100_000
+_PARSER = OverridesParser.create()
 
 # Hydra would read the run id 012e45 or the folder 1.10 as a number.
 _TEXT_KEYS = (".run_id", ".path", "tracking.experiment", "report.out")
@@ -53,9 +55,10 @@ def words_of(overrides: Mapping[str, Any]) -> list[str]:
     return [f"{key}={Override._get_value_element_as_str(value)}" for key, value in shown.items()]
 
 
+@lru_cache(maxsize=1024)
 def parsed(word: str) -> Override | None:
     try:
-        return OverridesParser.create().parse_override(word)
+        return _PARSER.parse_override(word)
     except HydraException:
         return None
 

@@ -37,6 +37,8 @@ def hydra_config(words: Sequence[str], job: Job, composer: Composer) -> DictConf
     composed = hydra_loader(composer).load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
     for text in ("help", "hydra_help"):  # Hydra copies this node several times a job
         composed.hydra[text].template = ""
+    if "params" in composed.hydra.sweeper:
+        composed.hydra.sweeper.params = None  # already part of the jobs, or of a search's space
     return _with_hydra(_without_address(job.raw), composed, words_of(job.overrides))
 
 

@@ -36,8 +36,6 @@ def search(study: Study, sweep: Sweep) -> Outcome | None:
     """Run the search, and give its best job."""
     upwards = maximises(study)
     settings = study.config.hydra.sweeper
-    if "params" in settings:
-        settings.params = None  # they are in `study.space`
     if "direction" in settings:
         settings.direction = "maximize" if upwards else "minimize"
     if "max_failure_rate" in settings:

@@ -18,6 +18,7 @@ _SCRIPTS = str(Path(__file__).parents[1])
 _ENVIRONMENT = {
     "PYTHONPATH": os.pathsep.join(filter(None, [_SCRIPTS, os.environ.get("PYTHONPATH")])),
     "MLFLOW_TRACKING_URI": "",
+    "PYTHONDONTWRITEBYTECODE": "",  # or every process would compile mcexp's source anew
 }
 
 

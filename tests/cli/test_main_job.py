@@ -76,6 +76,7 @@ def test_solve_gives_the_exact_optimum():
         (["tracking=none", "report.out=paper"], "stored runs"),
         (["report=paper"], "report.out=DIR"),
         (["report.out=paper", "report.titel=x"], "titel"),
+        (["tracking=http://me:secret@127.0.0.1"], "belongs in tracking.uri"),
         (["--trials=3"], "settings are key=value"),
         (["--config-dir", "nowhere"], "nowhere does not exist"),
         (["--cfg", "jb"], "--cfg"),

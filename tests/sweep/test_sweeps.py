@@ -115,10 +115,11 @@ def test_a_search_follows_the_metrics_direction_and_resumes(command, words, pick
 
 
 @pytest.mark.parametrize("launcher", ["basic", "parallel", "submitit_local"])
-def test_ctrl_c_ends_the_sweep_and_leaves_no_run_running(launcher):
+def test_ctrl_c_ends_the_sweep_and_leaves_no_run_running(command, launcher):
     def statuses():
-        return sorted(run.status for run in open_store().runs("mcexp")) if open_store().experiments() else []
+        return sorted(run.status for run in open_store().runs("mcexp"))
 
+    assert command(*SMALL).status == 0  # makes the store, and compiles
     sweep = start("-m", f"hydra/launcher={launcher}", "episodes=1e10,2e10,3e10", "trials=2")
     try:
         deadline = time.monotonic() + 300
@@ -134,4 +135,4 @@ def test_ctrl_c_ends_the_sweep_and_leaves_no_run_running(launcher):
     assert sweep.returncode == 130
     assert "the same command runs the rest" in err
     assert "Traceback" not in err or launcher == "submitit_local"  # whose own controller prints one
-    assert set(statuses()) == {"KILLED"}
+    assert set(statuses()) == {"FINISHED", "KILLED"}
