@@ -74,9 +74,8 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
     for index, (row, (x, trials)) in enumerate(zip(standing.rows, curves, strict=True)):
         style = looks.get(row.arm.label)
         if options.lines:
-            axes.plot(
-                x, trials[: options.lines].T, **(style or BACKGROUND) | {"marker": "", "linewidth": 0.6}
-            )
+            thin: dict[str, Any] = (style or BACKGROUND) | {"marker": "", "linewidth": 0.6}
+            axes.plot(x, trials[: options.lines].T, **thin)
             continue
         mean, low, high = mean_interval(trials)
         measured = np.flatnonzero(np.isfinite(mean))

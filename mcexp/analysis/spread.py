@@ -14,7 +14,7 @@ from mcexp.analysis.panels import Picture, Width, inches_of, name_axes, panel_fi
 from mcexp.analysis.standings import Aggregate, Row, Standing, trials_text
 from mcexp.analysis.style import COLOURS, LANDMARKS
 
-ROW = 0.32  # inches
+ROW = 0.34  # inches
 MOST_ROWS = 24  # in one figure
 MOST_DOTS = 2000  # above this, a row's dots are stored as an image
 GOLDEN = 0.618034  # its multiples spread the dots evenly, without chance
@@ -104,9 +104,10 @@ def _name_rows(axes: Axes, names: Sequence[str], title: str) -> None:
     """Each name stands above its row, where it takes no width from the data."""
     inches = inches_of(axes)[0]
     backing = {"facecolor": "white", "linewidth": 0, "pad": 0.3}
+    axes.hlines(range(len(names)), 0, 1, "#d5d5d5", lw=0.4, zorder=0, transform=axes.get_yaxis_transform())
     for place, name in enumerate(names):
         text = wrapped(name, inches, most_lines=1)
-        axes.text(0, place - 0.34, text, transform=axes.get_yaxis_transform(), size=7, bbox=backing)
+        axes.text(0, place - 0.3, text, transform=axes.get_yaxis_transform(), size=7, bbox=backing)
     name_axes(axes, title, "")
     axes.set_ylim(len(names) - 0.65, -0.65)
     axes.yaxis.set_visible(False)

@@ -108,6 +108,12 @@ def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None) -> Stu
 
     kinds = [contest.confirmation for contest in contests]
     contest_keys = list(dict.fromkeys(["env", *telling([contest.settings for contest in contests], kinds)]))
+    if {"episodes", "steps"} & set(contest_keys):  # a run has one or the other
+        contest_keys += [
+            key
+            for key in ("episodes", "steps")
+            if key not in contest_keys and any(key in c.settings for c in contests)
+        ]
     for contest in contests:
         contest.label = label(contest.settings, contest_keys) + (
             ", fresh seeds" if contest.confirmation else ""

@@ -25,7 +25,7 @@ def value_surfaces(result: Result, width: float) -> Figure:
     count = len(layout.panels)
     down, across = (count, 1) if width <= COLUMN else (1, count)
     figure = Figure(figsize=(width, 2.3 * down + 0.2))
-    figure.subplots_adjust(0, 0.08, 0.95, 0.96, 0, 0.08)
+    figure.subplots_adjust(0, 0.08, 0.95, 0.95, 0, 0.2)
     finite = values[np.isfinite(values)]
     limits = (
         np.floor(finite.min(initial=0)),
@@ -36,7 +36,7 @@ def value_surfaces(result: Result, width: float) -> Figure:
         states = np.array(panel.states)[::-1]
         y, x = np.indices(states.shape)
         if exact is not None:
-            axes.plot_wireframe(x, y, np.append(exact, np.nan)[states], color="#bbbbbb", linewidth=0.4)
+            axes.plot_wireframe(x, y, np.append(exact, np.nan)[states], color="#a8a8a8", linewidth=0.4)
         axes.plot_wireframe(x, y, np.append(values, np.nan)[states], color=COLOURS[0], linewidth=0.7)
         sides = (
             (axes.xaxis, layout.column_labels, layout.column_title),
@@ -47,10 +47,12 @@ def value_surfaces(result: Result, width: float) -> Figure:
             axis.set_ticks(ticks, [labels[tick] for tick in ticks])
             axis.set_label_text(title)
             axis.labelpad = -4
+            axis.set_pane_color("white")
         plain_ticks(axes.zaxis, 2)
+        axes.zaxis.set_pane_color("#f4f4f4")
         axes.tick_params(pad=-2)
         axes.set_zlim(*limits)
-        axes.set_title(shortened(panel.title, 40), y=0.95)
+        axes.set_title(shortened(panel.title, 40), y=1.0)
         axes.set_box_aspect((1, 1, 0.5), zoom=1.1)
         axes.view_init(28, -58)
         axes.grid(False)

@@ -60,7 +60,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
                 (rounded(grid[r, c], largest / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))
             ]
             _write(axes, numbers, min(8, 110 * cell / max([4, *(len(number[0]) for number in numbers)])))
-        _label(axes, layout, panel, cell, first=axes is panes[0])
+        _label(axes, layout, panel, cell, first=axes.bbox.x0 == panes[0].bbox.x0)
 
     _colour_bar(figure, scale)
     drawn = policy is not None and cell >= SMALLEST_GLYPH_CELL
@@ -159,7 +159,7 @@ def _policy(
             (r, c, [layout.symbols[a] for a in np.flatnonzero(chosen[r, c])]) for r, c in np.argwhere(shown)
         ]
         glyphs = [("".join(tied) if len(tied) < 3 else "…", c, r, ink[r, c]) for r, c, tied in texts]
-    _write(axes, glyphs, min(15, (50 if arrows else 32) * cell))
+    _write(axes, glyphs, min(14, (42 if arrows else 32) * cell))
     if len(layout.symbols) == 2:
         axes.add_collection(
             LineCollection(borders(chosen[..., 1]), colors="white", linewidths=1.3), autolim=False
