@@ -87,7 +87,7 @@ def improve_policy(agent: Agent, state: int) -> None:
     n_best = max(n_best, 1) if agent.random_ties else 1
     agent.n_best[state] = n_best
     agent.greedy[state] = agent.best[state, 0] if n_best == 1 else TIED
-    agent.divide[state] = (highest + runner_up) / 2
+    agent.divide[state] = max(runner_up, min(highest / 2 + runner_up / 2, highest))  # whatever the rounding
 
 
 def legal_actions(agent: Agent, state: int) -> NDArray[np.int32]:

@@ -220,7 +220,7 @@ def act(trial: Trial, state: int, parameter: float) -> int:
     action = trial.parts.exploration(
         trial.settings.exploration, agent.own, agent, state, trial.rng, parameter
     )
-    if trial.on.checks_actions and not is_legal(agent, state, action):
+    if trial.on.checks_actions and not is_legal(agent, state, column(agent, action)):
         raise IndexError("the exploration rule chose an action that is not legal in that state")
     return action
 

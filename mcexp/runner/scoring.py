@@ -1,15 +1,14 @@
 """How good the tables are at a checkpoint: exactly where there is a model, and by rollouts where there is none."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.learning.agent import Agent, Table, greedy_action, state_value
 from mcexp.learning.learners import Learners, Method
-from mcexp.learning.loop import Budget
-from mcexp.learning.recipe import Part
+from mcexp.learning.loop import Budget, nothing
+from mcexp.learning.recipe import Part, Recipe
 from mcexp.learning.rng import streams
 from mcexp.learning.state import Memory
 from mcexp.mdp.capped import CappedReturns
@@ -87,10 +86,17 @@ class RolloutScorer:
 
 
 def rollout_method(method: Method) -> Method:
-    acting = {"behaviour": method.recipe.policy, "exploration": Part(greedy_action), "schedule": None}
-    recipe = replace(
-        method.recipe, update=Part(add_start_value), truncation="cut", off_policy=False, **acting
-    )  # type: ignore[arg-type]
+    taught = method.recipe
+    recipe = Recipe(
+        update=Part(add_start_value),
+        step_size=Part(nothing),
+        goal=taught.goal,
+        learn=taught.learn,
+        truncation="cut",
+        policy=taught.policy,
+        behaviour=taught.policy,
+        exploration=Part(greedy_action),
+    )
     return Method(recipe, method.task, Budget(np.inf, np.inf), method.debug)
 
 
