@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mcexp.mdp.rules import finite_task as finite_task
     from mcexp.mdp.task import Simulator as Simulator
     from mcexp.mdp.task import Task as Task
+    from mcexp.result import Result as Result
 
 __version__ = "0.1.0"
 
@@ -29,6 +30,7 @@ _HOMES = {
     "Task": "mcexp.mdp.task",
     "finite_task": "mcexp.mdp.rules",
     "greedy_policy": "mcexp.mdp.evaluation",
+    "Result": "mcexp.result",
     "run": "mcexp.api",
     "solve": "mcexp.api",
 }
