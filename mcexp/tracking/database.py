@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from mcexp.tracking.address import sqlite_uri
 from mcexp.tracking.files import staged, writing
-from mcexp.tracking.mlflow_store import import_mlflow
+from mcexp.tracking.mlflow_store import import_mlflow, quiet
 
 HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
 BUSY_SECONDS = 60
@@ -43,7 +43,7 @@ class Database:
                     abandoned.unlink()
                 # SQLite would apply the journal of a deleted database to the new one.
                 Path(f"{self.file}-journal").unlink(missing_ok=True)
-                with staged(self.file) as draft:
+                with quiet(), staged(self.file) as draft:
                     SqlAlchemyStore(sqlite_uri(draft), self.home.as_uri()).engine.dispose()
 
     def _connection(self) -> closing[sqlite3.Connection]:

@@ -57,6 +57,19 @@ def import_mlflow() -> None:
     import mlflow  # noqa: F401
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Silence the libraries, whose logs may quote the address. Importing MLflow undoes this."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, CHATTY_LOGGERS)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
 class Store:
     """A tracking server, or a database that is not SQLite."""
 
@@ -89,19 +102,14 @@ class Store:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Turn any failure into one line with no secret in it, and keep the libraries' logs quiet."""
-        levels = {logger: logger.level for logger in map(logging.getLogger, CHATTY_LOGGERS)}
-        for logger in levels:
-            logger.setLevel(logging.CRITICAL)
+        """Turn any failure into one line with no secret in it."""
         try:
-            yield
+            with quiet():
+                yield
         except McexpError:
             raise
         except Exception as error:
             raise StoreError(self._complaint(error)) from None
-        finally:
-            for logger, level in levels.items():
-                logger.setLevel(level)
 
     def _complaint(self, error: Exception) -> str:
         return (

@@ -61,6 +61,7 @@ def test_eight_processes_share_a_fresh_store_and_twins_count_once():
         children = [stack.enter_context(started(*SMALL, f"seed={seed % 6}")) for seed in range(8)]
         outputs = [child.communicate(timeout=2 * PATIENCE)[0] for child in children]
     assert [child.returncode for child in children] == [0] * 8, outputs
+    assert not [output for output in outputs if "INFO" in output or "Warning" in output]
     assert statuses() == ["FINISHED"] * 6
     assert sorted(run.load().config["seed"] for run in select(["mcexp"])) == list(range(6))
     assert {path.name for path in Path().iterdir()} == {"mlflow.db", "mlruns"}
