@@ -6,11 +6,14 @@ defaults:
 env:
   max_steps: 200
 
-checkpoints: 20
+checkpoints: 25
 
 cases:
-  - {algorithm: mc_control, schedule: constant}
   - {algorithm: mc_recency}
+  - {algorithm: mc_control, schedule: constant}
+  # It learns only from an episode's greedy tail. So it must explore little, and start below every
+  # return, or an untried action would look best and cut the tail short.
+  - {algorithm: off_policy_control, schedule: constant, schedule.value: 0.05, algorithm.initial_value: -200}
 
 tracking:
   experiment: racetrack
@@ -18,3 +21,8 @@ tracking:
 report:
   out: reports/racetrack
   title: The racetrack
+  y_limits: [-60, -8]
+  labels:
+    mc_recency: default
+    mc_control: on-policy
+    off_policy_control: off-policy
