@@ -90,14 +90,11 @@ def configs(studies: Sequence[Study], kind: str, package: str | None) -> None:
 
 def info(study: Study, topic: str) -> None:
     """Hydra's own account of where each file came from."""
-    if topic == "config":
-        return configs([study], "job", None)
     groups = {key: value for key, value in study.jobs[0].overrides.items() if key in GROUPS and value}
     overrides = words_of(groups) + [word for word in study.words if is_hydra(word)]
     hydra = Hydra("mcexp", hydra_loader(study.composer))
     for shown in ("plugins", "searchpath", "defaults-tree", "defaults") if topic == "all" else (topic,):
         hydra.show_info(shown, PRIMARY, overrides)
-    return None
 
 
 def completion(words: Sequence[str], composer: Composer) -> None:

@@ -53,7 +53,7 @@ def parser() -> argparse.ArgumentParser:
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
-def main(argv: list[str]) -> int | None:
+def main(argv: list[str]) -> int:
     flags = parser()
     args, unknown = flags.parse_known_intermixed_args(argv)
     if unknown:
@@ -68,16 +68,22 @@ def main(argv: list[str]) -> int | None:
 
     with composing():
         composer = composer_for(args.config_dir)
+        studies = []
         if args.shell_completion:
-            return describe.completion(args.overrides, composer)
-        if args.help or args.hydra_help:
-            return describe.help_page(flags, args.overrides, composer, of_hydra=args.hydra_help)
-        studies = studies_of(args.overrides, composer, args.multirun)
-        if args.cfg:
-            return describe.configs(studies, args.cfg, args.package)
-        if args.info:
-            return describe.info(studies[0], args.info)
+            describe.completion(args.overrides, composer)
+        elif args.help or args.hydra_help:
+            describe.help_page(flags, args.overrides, composer, of_hydra=args.hydra_help)
+        elif args.cfg or args.info == "config":
+            describe.configs(
+                studies_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package
+            )
+        elif args.info:
+            describe.info(studies_of(args.overrides, composer, args.multirun)[0], args.info)
+        else:
+            studies = studies_of(args.overrides, composer, args.multirun)
+    if not studies:
+        return 0
 
-    from mcexp.sweep.command import run_studies
+    from mcexp.cli.running import run_studies
 
     return run_studies(studies)

@@ -1,6 +1,5 @@
 """Hydra's side of a command: its own config, callbacks and plugins, fed with ready-composed jobs."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from copy import deepcopy
@@ -78,7 +77,7 @@ def run_alone(work: Callable[[], float], config: DictConfig, composer: Composer)
 @contextmanager
 def address_in_environment(uri: str | None) -> Iterator[None]:
     """Launchers write a job's config to files, so its tracking address travels in the environment instead."""
-    with env_override({"MLFLOW_TRACKING_URI": os.fspath(uri)} if uri else {}):
+    with env_override({"MLFLOW_TRACKING_URI": uri} if uri else {}):
         yield
 
 

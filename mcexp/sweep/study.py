@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
@@ -94,9 +93,9 @@ def _sample(word: str) -> str:
     """The middle of a range stands for it when a search's keys are checked."""
     override = parsed(word)
     assert override is not None
-    sweep = override.value()
-    if isinstance(sweep, IntervalSweep):
+    sweep: Any = override.value()
+    if override.is_interval_sweep():
         return f"{key_of(word)}={type(sweep.start)((sweep.start + sweep.end) / 2)}"
-    if isinstance(sweep, RangeSweep):
+    if override.is_range_sweep():
         return f"{key_of(word)}={sweep.start + (sweep.stop - sweep.start) // sweep.step // 2 * sweep.step}"
     return word

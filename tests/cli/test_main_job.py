@@ -100,6 +100,10 @@ def test_help_lists_commands_groups_and_keys(command):
     assert "submitit_slurm" in command("--hydra-help").out
 
 
+def test_info_says_where_each_file_came_from():
+    assert re.search(r"step_size/harmonic +\| step_size", process("--info", "defaults").out)
+
+
 def test_version():
     assert process("--version").out == f"mcexp {mcexp.__version__}\n"
 

@@ -34,7 +34,7 @@ def run_studies(studies: Sequence[Study]) -> int:
 
 def _run(study: Study, plans: list[Plan]) -> int:
     name, tracking = _sweep_id(study, plans), study.jobs[0].settings.tracking
-    with address_in_environment(tracking and tracking.uri):
+    with address_in_environment(tracking.uri if tracking else None):
         failures = _many(study, plans, name) if study.is_sweep else _one(study, name)
     if failures:
         print(
