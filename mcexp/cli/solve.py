@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from mcexp.analysis.text import counted
 from mcexp.cli.store_options import say
@@ -111,8 +111,32 @@ def _listed(figures: Figures) -> str:
 def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
     from mcexp.analysis.policy_text import draw_policy, draw_values
 
+    if task.layout and task.layout.kind == "track":
+        return _track_charts(task, task.layout.panels[0].marks, v, policy, title)
     shown = len(task.states)
     terminal = task.require_model("solving").terminal[:shown]
     values = draw_values(task.layout, task.states, v[:shown])
     actions = draw_policy(task.layout, task.states, task.actions, policy[:shown] > 0, terminal)
     return [f"Values of {title}, uncapped\n{values}", f"Actions of {title}\n{actions}"]
+
+
+def _track_charts(task: Task, marks: list[str], v: Floats, policy: Floats, title: str) -> list[str]:
+    """A cell holds many states, one per speed, so show the start line's values and one drive."""
+    from mcexp.analysis.policy_text import draw_values
+
+    model, labels = task.require_model("solving"), cast(list[tuple[int, ...]], task.states)
+    (starts,) = model.start.nonzero()
+    values = draw_values(None, [labels[state] for state in starts], v[starts])
+    cells, route = [list(row) for row in marks], list[int]()
+    state = int(starts[v[starts].argmax()])
+    while state != model.end and state not in route:
+        cells[labels[state][0]][labels[state][1]] = str(len(route))
+        route.append(state)
+        pair = state * model.n_actions + int(policy[state].argmax())
+        outcomes = slice(model.offsets[pair], model.offsets[pair + 1])
+        state = int(model.successor[outcomes][model.probability[outcomes].argmax()])
+    drive = "\n".join(" ".join(f"{cell:>2}" for cell in row) for row in cells)
+    return [
+        f"Values of {title} on the start line, uncapped\n{values}",
+        f"Likeliest steps of {title} from its best start\n{drive}",
+    ]

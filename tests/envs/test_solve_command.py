@@ -24,6 +24,11 @@ def test_each_optimum_is_labelled(capsys):
     assert "7.9300000 best undiscounted return within the cap (gamma 1)" in printed(capsys, "env=taxi")
 
 
+def test_a_track_is_drawn_with_its_route(capsys):
+    Path("straight.txt").write_text("S.........F")
+    assert "0 1 . 2 . . 3 . . . G" in printed(capsys, "env=racetrack", "env.path=straight.txt", "env.noise=0")
+
+
 def test_a_policys_values(capsys):
     assert "0.0 -14.0 -20.0 -22.0" in printed(capsys, "env=gridworld", "policy=uniform")
     lines = printed(capsys, "env=blackjack", "env.start=[13,2,true]", "policy=stick_20")
