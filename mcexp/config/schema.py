@@ -29,8 +29,8 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
     values = {}
     for key, parameter in schema.items():
         value = given.get(key, parameter.default)
-        if value is parameter.empty:
-            raise McexpError(f"{prefix}{key} has no value; give it in the YAML file or as {prefix}{key}=...")
+        if value is parameter.empty or value == "???":  # Hydra's mark for a required value
+            raise McexpError(f"{prefix}{key} has no value; give it as {prefix}{key}=...")
         try:
             values[key] = _converted(value, parameter.annotation)
         except (TypeError, OverflowError):
