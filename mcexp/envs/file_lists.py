@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from mcexp.envs.file_arrays import LabelledModel
 from mcexp.envs.inputs import about, line_of, read_yaml, yaml_items, yaml_mapping, yaml_name, yaml_number
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model
+from mcexp.tabular.cells import Labels
 from mcexp.tabular.reading import read_table
 from mcexp.tabular.table import Grid, Table, listed, name_key
 
@@ -112,6 +114,8 @@ def _model(
 ) -> LabelledModel:
     origins, moves = table.labels("state"), table.labels("action")
     targets = table.labels("next_state", optional=True)
+    _refuse_respellings(table, "state", origins, meant={*states, *targets.names})
+    _refuse_respellings(table, "action", moves, meant=set(actions))
     sources = dict.fromkeys([*origins.names, *filter(None, terminal)])
     state_index, action_index = _numbered(states, sources), _numbered(actions, moves.names)
     end = len(state_index)
@@ -159,6 +163,16 @@ def _model(
             terminal=np.isin(list(state_index), terminal) if terminal else None,
         )
     return model, *labels
+
+
+def _refuse_respellings(table: Table, role: str, found: Labels, meant: set[str]) -> None:
+    """`Home` beside `home` would split a state's actions between two states, and no sum would show it."""
+    first: dict[str, int] = {}
+    for code, name in enumerate(found.names):
+        twin = found.names[first.setdefault(normalize("NFKC", name).casefold().rstrip("."), code)]
+        if twin != name and not {twin, name} <= meant:
+            row = int((found.codes == code).argmax())
+            raise table.error(row, f"the {role} {name!r} is also spelt {twin!r}; spell it one way")
 
 
 def _numbered(declared: Sequence[str], found: Iterable[str]) -> dict[str, int]:

@@ -20,8 +20,8 @@ def two_goals(
     near: float = 1.0, far: float = 5.0, gamma: Discount = 0.9, max_steps: EpisodeCap = 10_000
 ) -> Task:
     """A small reward nearby and a large one far away: a local optimum for a learner that does not explore."""
-    marks = ["S...", "....", "G...", "...G"]
-    prizes = dict(zip(marked(marks, "G"), (near, far), strict=True))
+    marks = ["S...", "....", "g...", "...G"]
+    prizes = dict(zip(marked(marks, "gG"), (near, far), strict=True))
     return _grid(marks, lambda cell: prizes.get(cell, 0.0), gamma, max_steps)
 
 
@@ -45,7 +45,7 @@ def _grid(
         states=cells(marks),
         actions=MOVES,
         start=marked(marks, "S") or None,
-        terminal=marked(marks, "G"),
+        terminal=marked(marks, "gG"),
         gamma=gamma,
         max_steps=max_steps,
         layout=grid_layout(marks, list(MOVES)),

@@ -10,7 +10,8 @@ class Panel:
 
     states: list[list[int]]  # [row][column] -> state index, or -1 where there is none
     title: str = ""
-    marks: list[str] = field(default_factory=list)  # a letter per cell: S start, G goal, H hazard, # wall, .
+    # A letter per cell: S start, G goal, g lesser goal, H hazard, # wall, or a dot.
+    marks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

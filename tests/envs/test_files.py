@@ -136,6 +136,7 @@ def test_numbered_states_keep_their_order_and_names_their_spelling():
             CSV.replace("stop,0.5", "stop,0.4"),
             "state 'stop', action 'wait': the probabilities sum to 0.9",
         ),
+        ("m.csv", CSV.replace("home,bus", "Home,bus"), "row 3: the state 'Home' is also spelt 'home'"),
         ("m.csv", CSV.replace("-3", "NaN"), "row 2: 'NaN' in column 'reward'"),
         ("m.csv", CSV.replace("reward", "cost"), "no reward column"),
         ("m.csv", CSV.replace("true,1", "true,0.5"), "start probabilities sum to 0.5"),
