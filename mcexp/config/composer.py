@@ -129,7 +129,13 @@ class Composer:
             if path.startswith("experiment/"):
                 experiment |= _part_keys(layer)
         data: Any = OmegaConf.to_container(OmegaConf.merge(*layers))
-        return Merged(data, dict(listed.overrides.known_choices), frozenset(own), frozenset(experiment))
+        chosen = dict(listed.overrides.known_choices)
+        # Another file's settings for a group do not turn that group on.
+        if chosen.get("tracking") in ("none", None):
+            data["tracking"] = {}
+        if "_target_" not in (data.get("behaviour") or {}) and not chosen.get("behaviour"):
+            data.pop("behaviour", None)
+        return Merged(data, chosen, frozenset(own), frozenset(experiment))
 
 
 def composer_for(config_dir: str | Path | None) -> Composer:

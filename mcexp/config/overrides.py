@@ -1,5 +1,6 @@
 """Read `key=value` words with Hydra's grammar."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
@@ -77,9 +78,7 @@ def _values(word: str, library: Library) -> list[Any]:
         if key in GROUPS:
             return [None]
         raise McexpError(f"{key} cannot be deleted; give it a value, as in {key}=VALUE")
-    if not equals or not all(
-        part.replace("/", "_").replace("-", "_").isidentifier() for part in key.split(".")
-    ):
+    if not equals or not re.fullmatch(r"[\w/-]+(\.[\w-]+)*", key):
         shown = "an address" if "://" in word else repr(word)
         raise McexpError(f"expected key=value, such as env=taxi, but got {shown}")
     if key == "tracking.uri":

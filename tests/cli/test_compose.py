@@ -60,6 +60,7 @@ def test_the_command_line_beats_a_presets_step_size_in_any_order():
         (["env.map=[SF,FG]"], "env.map", ["SF", "FG"]),
         (["env=gymnasium", "env.id=FrozenLake-v1", "env.kwargs.map_name=8x8"], "env.kwargs.map_name", "8x8"),
         (["env=gymnasium", "env.id=FrozenLake-v1", "+env.kwargs.map_name=8x8"], "env.kwargs.map_name", "8x8"),
+        (["env.map=[SF,FG]", "env.map.1=HG"], "env.map", ["SF", "HG"]),
         (["trials=6", "seed=${trials}"], "seed", 6),
         (["steps=null", "behaviour=null", "experiment=null"], "episodes", 100_000),
     ],
@@ -108,6 +109,14 @@ def test_a_users_config_file_sets_the_projects_defaults():
     assert (mine["env"]["name"], mine["env"]["gamma"], mine["trials"]) == ("taxi", 0.5, 7)
     assert config("experiment=few")["trials"] == 2
     assert config("env=cliff")["env"]["name"] == "cliff"
+
+
+@pytest.mark.parametrize("name", ["conf/experiment/x.yaml", "conf/config.yaml"])
+def test_a_files_tracking_settings_do_not_turn_tracking_back_on(name):
+    write("conf/experiment/x.yaml", "trials: 2")
+    write(name, "tracking: {experiment: mine}")
+    assert settings_from(["experiment=x"]).tracking.experiment == "mine"
+    assert settings_from(["experiment=x", "tracking=none", "tracking.experiment=other"]).tracking is None
 
 
 def test_a_copy_of_the_built_in_config_file_changes_nothing():
