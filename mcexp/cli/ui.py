@@ -3,7 +3,8 @@
 from mcexp.cli.store_options import parser_for, say
 from mcexp.errors import McexpError
 from mcexp.tracking.store import open_store
-from mcexp.tracking.ui import USUAL_PORT, charts_path, listening, serve
+from mcexp.tracking.ui import USUAL_PORT, listening, serve
+from mcexp.tracking.views import charts_path
 
 
 def main(argv: list[str]) -> None:

@@ -238,6 +238,11 @@ class Store:
             for run_id in run_ids:
                 client.log_batch(run_id, tags=[RunTag(*item) for item in tags.items()], synchronous=True)
 
+    def tag_experiment(self, number: str, key: str, value: str) -> None:
+        client = self.client
+        with self.reporting():
+            client.set_experiment_tag(number, key, value)
+
     def upload(self, run_id: str, folder: Path) -> None:
         client = self.client
         with self.reporting():

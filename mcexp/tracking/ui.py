@@ -1,31 +1,25 @@
-"""MLflow's own UI, served from this very process: one worker, no job runner, nothing left behind."""
+"""MLflow's own UI, served from this very process: no workers, no job runner, nothing left behind."""
 
+from __future__ import annotations
+
+import logging
 import os
 import socket
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
+from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.mlflow_store import Store, import_mlflow
-from mcexp.tracking.reading import matching
-from mcexp.tracking.run import MEMBER_OF
+
+if TYPE_CHECKING:
+    from flask import Response
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
-
-
-def charts_path(store: Store, selector: str | None) -> str:
-    """The page that charts an experiment or a sweep; by default the experiment of the latest run."""
-    runs = matching(store, selector) if selector else store.runs()
-    if not runs:
-        return "/#/experiments"
-    query = {"workflowType": "machine_learning", "compareRunsMode": "CHART"}
-    if selector and (membership := MEMBER_OF + selector) in runs[-1].tags:
-        query["searchFilter"] = f"tags.`{membership}` = 'true'"
-    return (
-        f"/#/experiments/{store.experiment_id(runs[-1].experiment)}/runs?{urlencode(query, quote_via=quote)}"
-    )
+NO_CHAT_PANEL = b"<script>localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1']='true'</script>"
 
 
 def listening(port: int | None) -> socket.socket:
@@ -34,29 +28,40 @@ def listening(port: int | None) -> socket.socket:
     except (OSError, OverflowError):
         if port is None:
             return socket.create_server((HOST, 0))
-        raise McexpError(
-            f"port {port} is taken or not allowed: choose another, or leave --port out"
-        ) from None
+        raise McexpError(f"port {port} is taken or not allowed: choose another, or omit --port") from None
 
 
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
     store.prepare()
-    import_mlflow()
+    folder = store.address.database.parent if store.address.database else Path.cwd()
     os.environ |= {
         "_MLFLOW_SERVER_FILE_STORE": store.address.uri,
         "_MLFLOW_SERVER_REGISTRY_STORE": store.address.uri,
-        "_MLFLOW_SERVER_ARTIFACT_ROOT": (store.address.database or Path("mlruns").resolve())
-        .with_name("mlruns")
-        .as_uri(),
-        "_MLFLOW_SGI_NAME": "uvicorn",
+        "_MLFLOW_SERVER_ARTIFACT_ROOT": (folder / "mlruns").as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_MODEL_CATALOG_URI": "",  # else it is fetched from the internet
     }
-    import uvicorn
-    from mlflow.server.fastapi_app import app
+    import_mlflow()
+    # The Flask app is the tracking server alone. The FastAPI one adds an assistant that can run programs.
+    from mlflow.server import app
+    from werkzeug.serving import make_server
 
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
-    on_ready()  # the socket already queues connections
-    with suppress(KeyboardInterrupt):
-        server.run(sockets=[listener])
+    for logger in ("mlflow", "mlflow.server", "werkzeug"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="mlflow")  # about its own dependencies
+    app.after_request(_without_chat_panel)
+    server = make_server(*listener.getsockname(), app=app, threaded=True, fd=listener.fileno())
+    with suppress(KeyboardInterrupt), terminable():
+        on_ready()
+        server.serve_forever()
+
+
+def _without_chat_panel(response: Response) -> Response:
+    """On a first visit the assistant's panel would open, and take a third of the charts' room."""
+    from flask import request
+
+    if request.path == "/" and response.status_code == 200:
+        response.direct_passthrough = False
+        response.set_data(response.get_data().replace(b"</head>", NO_CHAT_PANEL + b"</head>"))
+    return response

@@ -45,7 +45,7 @@ def server(empty_database, tmp_path_factory):
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_MODEL_CATALOG_URI": "",
     }
-    words = ["mlflow.server.fastapi_app:app", "--host", "127.0.0.1", "--port", str(port)]
+    words = ["mlflow.server.fastapi_app:app", "--host", "127.0.0.1", "--port", str(port), "--lifespan", "off"]
     with started(*words, module="uvicorn", env=env, cwd=folder, stdout=subprocess.DEVNULL) as child:
         wait_until(lambda: answers(f"http://127.0.0.1:{port}/health"), child)
         assert answers(f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get?experiment_id=0")

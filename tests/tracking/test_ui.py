@@ -38,11 +38,11 @@ def test_the_link_opens_a_sweeps_charts_after_the_folder_has_moved(empty_databas
 
     with started("ui", "three", "--port", "0", cwd=moved) as child, playwright.sync_playwright() as driver:
         link = child.stdout.readline().strip()
-        assert link.startswith("http://127.0.0.1:"), link + child.stdout.read()
+        assert link.startswith("http://127.0.0.1:"), link
         origin = f"http://{urlsplit(link).netloc}"
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1600, "height": 1000})
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(PATIENCE * 500)
         page.goto(link)
         for name in schedules:
             page.get_by_text(re.compile(f"^frozen_lake {name} mc_recency")).first.wait_for()
@@ -54,11 +54,13 @@ def test_the_link_opens_a_sweeps_charts_after_the_folder_has_moved(empty_databas
         chart.locator(".scatterlayer .trace").nth(2).wait_for(state="attached")
         assert chart.locator(".scatterlayer .trace").count() == 3
         page.screenshot(path=tmp_path / "charts.png")
+        assert not page.get_by_text("frozen_lake greedy").count()
         browser.close()
         assert answers(f"{origin}/get-artifact?run_uuid={runs[0]}&path=learning_curve.png")
 
         child.send_signal(signal.SIGINT)
-        assert "Traceback" not in child.communicate(timeout=PATIENCE)[0]
+        child.wait(PATIENCE)
+        assert child.stdout.read() == "Ctrl-C stops the UI.\n"
     assert child.returncode == 0
     assert not answers(origin)
     assert not (tmp_path / "old").exists()
