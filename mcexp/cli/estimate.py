@@ -1,6 +1,7 @@
 """`mcexp estimate FILE`: values from logged episodes."""
 
 import argparse
+import io
 import sys
 
 from mcexp.episodes.options import CUTS, LEARNS, SAMPLINGS, VISITS
@@ -18,18 +19,15 @@ def main(argv: list[str]) -> None:
     frame = estimate(path, **choices)
     about = frame.attrs
     frame.attrs = {}  # pandas would copy them at every step
-    aside = sys.stdout if form == "table" else sys.stderr
-    print(
-        about["headline"],
-        *filter(None, [about.get("explanation")]),
-        sep="\n\n",
-        end="\n\n" if form == "table" else "\n",
-        file=aside,
-    )
-    sys.stdout.write(FORMATS[form](frame))
-    remarks = about["notes"] + ([f"Recorded as run {about['run_id']}."] if "run_id" in about else [])
-    if remarks:
-        print(*[""] * (form == "table"), *remarks, sep="\n", file=aside)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be foreign to the terminal's encoding
+        sys.stdout.reconfigure(encoding=None if form == "table" else "utf-8", errors="backslashreplace")
+    before = "\n\n".join(filter(None, [about["headline"], about.get("explanation")]))
+    after = "\n".join(about["notes"] + ([f"Recorded as run {about['run_id']}."] if "run_id" in about else []))
+    if form == "table":
+        print(*filter(None, [before, FORMATS[form](frame).rstrip(), after]), sep="\n\n")
+    else:
+        print(*filter(None, [before, after]), sep="\n", file=sys.stderr)
+        sys.stdout.write(FORMATS[form](frame))
 
 
 def _columns(mappings: list[str]) -> dict[str, str]:

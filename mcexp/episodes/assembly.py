@@ -19,7 +19,7 @@ MOST_TYPED_LABELS = 10_000
 
 def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
     """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
-    states, rewards = table.labels("state"), table.numbers("reward", optional=True)
+    rewards, states = table.numbers("reward", optional=True), table.labels("state")
     actions = _read_actions(table)
     endings = read_endings(table)
     whole = find_order(table, endings.terminated | endings.truncated if endings else None)

@@ -6,7 +6,7 @@ reveals M, so the fixed point is one linear solve, however slowly repeated passe
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import takewhile
+from itertools import repeat, takewhile
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from mcexp.errors import McexpError
 from mcexp.tabular.cells import label_text
 from mcexp.tabular.table import quoted
 
-GROUPS = 256  # of episodes, over which an error in the tails is measured
+GROUPS = 64, 256  # of episodes, over which the tails' error is measured: fewer for a large system
 GROUP_CELLS = 20_000_000
 FACTORISE_UP_TO = 1000  # states; beyond this a factorisation may fill in, so iteration is tried first
 LONGEST_CHAIN = 1e10  # of cut episodes, on average; past it rounding decides the values
@@ -44,7 +44,7 @@ class FixedPoint:
         """Of each entry's value, counting the error of the tails. NaN for an entry that rests on none."""
         reliance, _ = self._reliance(entries)
         relying = np.flatnonzero(np.diff(reliance.indptr))
-        n_groups = int(np.clip(GROUP_CELLS // max(len(relying), len(self._stops)), 16, GROUPS))
+        n_groups = int(np.clip(GROUP_CELLS // max(reliance.nnz, 1), *GROUPS))
         group = np.random.default_rng(0).permutation(self._log.n_episodes) % n_groups
 
         def errors(of: Averages, rows: np.ndarray) -> Floats:
@@ -54,7 +54,9 @@ class FixedPoint:
                 rows
             ].toarray()
 
-        total = errors(averages, relying) + reliance[relying] @ self._solve(errors(of_states, self._stops))
+        total = errors(averages, relying) + reliance[relying] @ self._solve(
+            errors(of_states, self._stops), 1e-4
+        )
         variance = np.full(entries.count, np.nan)
         variance[relying] = np.square(total).sum(axis=1)
         return variance
@@ -89,17 +91,19 @@ class FixedPoint:
             )
 
 
-def _solver(system: sparse.csc_array) -> Callable[[Floats], Floats]:
+def _solver(system: sparse.csc_array) -> Callable[..., Floats]:
     """Solves for each column of its argument; NaN if the system is singular."""
 
-    def iterated(side: Floats) -> Floats:
+    def iterated(side: Floats, tolerance: float) -> Floats:
         size = abs(side).max() or 1.0
-        solution, failed = linalg.lgmres(system, side / size, rtol=1e-12, maxiter=20)
+        solution, failed = linalg.lgmres(system, side / size, rtol=tolerance, maxiter=20)
         return np.full(len(side), np.nan) if failed else solution * size
 
-    def solve(sides: Floats) -> Floats:
+    def solve(sides: Floats, tolerance: float = 1e-10) -> Floats:
         if system.shape[0] > FACTORISE_UP_TO:
-            solved = list(takewhile(lambda column: not np.isnan(column[0]), map(iterated, sides.T)))
+            solved = list(
+                takewhile(lambda column: not np.isnan(column[0]), map(iterated, sides.T, repeat(tolerance)))
+            )
             if len(solved) == sides.shape[1]:
                 return np.column_stack(solved)
         try:

@@ -24,7 +24,7 @@ def state_frame(estimate: Estimate) -> pd.DataFrame:
         pairs, q, actions = log.pairs, estimate.q.value, natural_order(log.actions)
         known = np.flatnonzero(~np.isnan(q))
         best_last = known[np.lexsort((-actions.argsort()[pairs.action[known]], q[known], pairs.state[known]))]
-        best = best_last[np.append(np.diff(pairs.state[best_last]) != 0, True)]
+        best = best_last[np.diff(pairs.state[best_last], append=-1) != 0]
         columns["greedy_action"] = np.full(len(log.states), None)
         columns["greedy_action"][pairs.state[best]] = _objects(log.actions)[pairs.action[best]]
         if len(actions) <= min(MOST_Q_COLUMNS, MOST_Q_CELLS // len(log.states)):

@@ -13,15 +13,16 @@ from mcexp.episodes.log import UNKNOWN, Log
 from mcexp.episodes.options import WEIGHTED, Options
 from mcexp.errors import McexpError
 from mcexp.learning import monte_carlo, off_policy, step_sizes
+from mcexp.learning.adapters import adapter, settings_of
 from mcexp.learning.episode import as_episode, empty_traces, note_visit, trace_of
-from mcexp.learning.primitives import borrow, index
+from mcexp.learning.primitives import borrow
+from mcexp.learning.recipe import Part
 from mcexp.learning.state import Rules, agent_of, fresh_memory, legal_lists
 
 Floats = NDArray[np.float64]
 
 COMPILE_FROM = 20_000  # steps; below this, plain Python finishes before Numba has loaded
 RULE: Any = None  # given their values for each replay
-HAS_TABLES: Any = None
 STEP_SIZE: Any = None
 
 
@@ -90,12 +91,13 @@ class Averages:
 
 def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = None) -> Averages:
     """One pass. An episode with a last state is completed with that state's value in `tails`."""
-    rule = getattr(off_policy, options.sampling) if options.sampling else monte_carlo.monte_carlo
-    weighted = options.sampling in WEIGHTED
+    rule = Part(getattr(off_policy, options.sampling) if options.sampling else monte_carlo.monte_carlo)
+    step_size = Part(step_sizes.sample_average)
+    if options.alpha is not None:
+        step_size = Part(step_sizes.constant, {"value": float(options.alpha)})
     parts = {
-        "RULE": rule,
-        "HAS_TABLES": weighted,
-        "STEP_SIZE": _constant if options.alpha else _sample_average,
+        "RULE": adapter(rule, "after_episode", rule.tables),
+        "STEP_SIZE": adapter(step_size, "step_size"),
     }
 
     # The table has a row per entry, then one per tail, which no update touches, then `end`.
@@ -105,19 +107,17 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     rules = Rules(
         *legal_lists(np.ones((end, 1), bool)), np.ones((end + 1, 1)), float(options.gamma), 0, False, True
     )
-    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, 2 * weighted)
+    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, len(rule.tables))
     memory.q[0, entries.count : end, 0] = tails
 
-    n = len(log.reward)
     ratio = log.ratio if options.sampling else np.zeros(0)
     logged: list[NDArray[Any]] = [log.offsets, entries.of_step, log.reward, ratio, last_row.astype(np.int32)]
-    steps = Steps._make(map(read_only, logged))
-    whole, weighed = np.empty((2, n), np.int32), (np.empty(len(ratio)), np.empty(len(ratio), np.int32))
-    visits = Visits(np.zeros_like(log.offsets), whole[0], whole[1], np.empty(n), *weighed)
+    steps = Steps._make(map(_read_only, logged))
+    visits = _room_for_visits(steps)
     traces = empty_traces(1, int(np.diff(log.offsets).max()), (end + 1, 1))
-    inputs = (steps, visits, memory, rules, traces, (float(options.alpha or 0),))
+    inputs = (steps, visits, memory, rules, traces, settings_of(step_size))
     try:
-        run(_replay, parts, n, inputs, entries.are_pairs, options.visit == "every")
+        run(_replay, parts, len(log.reward), inputs, entries.are_pairs, options.visit == "every")
     except OverflowError:
         raise _too_large(log, options) from None
 
@@ -139,7 +139,19 @@ def run(function: Callable[..., None], constants: Mapping[str, Any], work: int, 
             FunctionType(function.__code__, {**function.__globals__, **constants})(*arguments)
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
+def _room_for_visits(steps: Steps) -> Visits:
+    n, weighed = len(steps.reward), len(steps.ratio)
+    return Visits(
+        offsets=np.zeros(len(steps.offsets), np.int64),
+        step=np.empty(n, np.int32),
+        entry=np.empty(n, np.int32),
+        target=np.empty(n),
+        weight=np.empty(weighed),
+        scale=np.empty(weighed, np.int32),
+    )
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     """Arrow's arrays are read-only and NumPy's are not; Numba would compile once for each mixture."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
@@ -151,37 +163,25 @@ def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
     agent = agent_of(memory, 0, rules, False, learns_q, STEP_SIZE, step_size_settings)
     trace, weighs, kept = trace_of(traces, 0), len(steps.ratio) > 0, 0
     for number in range(len(steps.last_row)):
-        first, free = index(steps.offsets[number]), len(trace.visits)
+        first, free = steps.offsets[number], len(trace.visits)
         length = steps.offsets[number + 1] - first
         for t in range(length):
-            step = index(first + t)
+            step = first + t
             trace.states[t], trace.rewards[t] = steps.entry[step], steps.reward[step]
             if weighs:
                 trace.ratios[t] = steps.ratio[step]
             free = note_visit(trace, free, t, steps.entry[step], 0, number, every_visit)
 
         episode = as_episode(trace, length, free, steps.last_row[number])
-        if HAS_TABLES:
-            RULE(agent, episode, agent.own[0], agent.own[1])
-        else:
-            RULE(agent, episode)
+        RULE((), agent.own, agent, None, episode)
 
-        for visit in episode.visits:
-            t, kept = index(visit), index(kept)
+        for t in episode.visits:
             visits.step[kept], visits.entry[kept] = first + t, episode.states[t]
             visits.target[kept] = episode.returns[t]
             if weighs:
                 visits.weight[kept], visits.scale[kept] = episode.weights[t], episode.scales[t]
             kept += 1
         visits.offsets[number + 1] = kept
-
-
-def _sample_average(settings: tuple[float], own: Floats, n: int) -> float:
-    return step_sizes.sample_average(n)
-
-
-def _constant(settings: tuple[float], own: Floats, n: int) -> float:
-    return step_sizes.constant(settings[0])
 
 
 def _too_large(log: Log, options: Options) -> McexpError:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcexp.episodes.replay import Averages, Floats, run
-from mcexp.learning.primitives import borrow, index
+from mcexp.learning.primitives import borrow
 
 LEVEL = 0.95
 FEWEST_EPISODES = 1.5  # effective ones; below this, one episode all but decides the value
@@ -61,13 +61,12 @@ def _sum_by_episode(inputs: Any) -> None:
     visits, share, value, sums = borrow(inputs)
     for episode in range(len(visits.offsets) - 1):
         for visit in range(visits.offsets[episode], visits.offsets[episode + 1]):
-            visit = index(visit)
             if share[visit] > 0:
-                entry = index(visits.entry[visit])
+                entry = visits.entry[visit]
                 sums[entry, SHARE] += share[visit]
                 sums[entry, ERROR] += share[visit] * (visits.target[visit] - value[entry])
         for visit in range(visits.offsets[episode], visits.offsets[episode + 1]):
-            entry = index(visits.entry[index(visit)])
+            entry = visits.entry[visit]
             if sums[entry, SHARE] > 0:
                 own_share, own_error = sums[entry, SHARE], sums[entry, ERROR]
                 sums[entry, SHARE_SQUARES] += own_share * own_share

@@ -55,6 +55,8 @@ def label_value(cell: Any) -> Hashable:
         text = unicodedata.normalize("NFC", cell.strip())
         is_shielded = text.startswith(_SHIELDED_FORMULAS) and not text.endswith("'")
         return text[is_shielded:] or None
+    if isinstance(cell, bytes):
+        return label_value(cell.decode(errors="backslashreplace"))
     if isinstance(cell, np.ndarray | np.generic):
         return label_value(cell.tolist())
     if isinstance(cell, dict):
@@ -120,10 +122,7 @@ def to_integers(column: Column) -> NDArray[np.int64] | None:
     """None unless every cell is a plain integer: the quick way through a column of ids or steps."""
     if isinstance(column, list) or column.null_count:
         return None
-    try:
-        return column.cast(pa.int64()).to_numpy()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return None
+    return _cast(column, pa.int64())
 
 
 def to_flags(column: Column) -> NDArray[np.bool_]:
@@ -166,6 +165,14 @@ def _nested_labels(column: pa.ChunkedArray) -> Labels:
     return _distinct(column.to_pylist())
 
 
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> NDArray[Any] | None:
+    try:
+        column[:100].cast(kind)  # Arrow is slow to fail on a whole column
+        return column.cast(kind).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
 def _is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind))
 
@@ -181,14 +188,9 @@ def _texts(column: Column) -> pa.ChunkedArray:
 
 def _parsed(texts: pa.ChunkedArray, comma_likely: bool) -> NDArray[np.float64]:
     """Read a whole column with a decimal point or with a decimal comma, whichever fits all of it."""
-    if not comma_likely:
-        try:
-            plain = texts.cast(pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            pass
-        else:
-            if np.count_nonzero(np.isnan(plain)) == texts.null_count:
-                return plain
+    plain = None if comma_likely else _cast(texts, pa.float64())
+    if plain is not None and np.count_nonzero(np.isnan(plain)) == texts.null_count:
+        return plain
     encoded = pc.fill_null(texts, "").dictionary_encode().combine_chunks()
     codes = encoded.indices.to_numpy()
     cells = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFKC"))

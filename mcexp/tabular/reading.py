@@ -5,7 +5,9 @@ import io
 import json
 import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_BYTES = 4 * 10**9
+MAX_WORKBOOK_BYTES = 10**9  # unpacked
 MAX_ROWS = 200_000_000
 _BETWEEN_RECORDS = r"(?:\s+|(?:#|//|```).*)*+"  # space, comments and code fences
 
@@ -98,6 +101,7 @@ def _parquet(data: bytes, name: str) -> Grid:
     if file.metadata.num_rows > MAX_ROWS:
         raise McexpError(f"{name} has more than the limit of {MAX_ROWS:,} rows; split it")
 
+    @lru_cache(1)
     def load(place: int) -> Column:
         try:
             return file.read([schema.names[place]]).column(0)
@@ -141,6 +145,11 @@ def _workbook(data: bytes, name: str, score: Score, sheet: str | None) -> Grid:
     import openpyxl
 
     try:
+        if (
+            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > MAX_WORKBOOK_BYTES
+        ):
+            raise McexpError(f"{name} unpacks to more than the limit of 1 GB; save the sheet as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             page, above = _find_sheet(book.worksheets, name, score, sheet)
@@ -179,6 +188,8 @@ def _find_sheet(pages: list[Any], name: str, score: Score, wanted: str | None) -
 
 def _frame(frame: "pd.DataFrame") -> Grid:
     """Rows are numbered from 0, as `iloc` takes them."""
+    import pandas as pd
+
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(levels) if levels else frame
     rows: Any = range(len(frame))
@@ -188,10 +199,11 @@ def _frame(frame: "pd.DataFrame") -> Grid:
 
     def load(place: int) -> Column:
         series = frame.iloc[:, place]
-        if series.dtype == "category" and series.cat.categories.dtype == object:
-            series = series.astype(object)
-        if series.dtype == object:
-            return packed(series.where(series.notna(), None).tolist())
+        kind = series.cat.categories.dtype if series.dtype == "category" else series.dtype
+        if (kind.kind not in "biuf" and not isinstance(kind, pd.StringDtype)) or isinstance(
+            kind, pd.SparseDtype
+        ):
+            return packed(series.astype(object).where(series.notna(), None).tolist())
         array = pa.array(series)
         return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 

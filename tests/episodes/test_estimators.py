@@ -116,6 +116,12 @@ def test_a_return_of_weight_zero(estimate):
     assert ordinary["ess"].to_dict() == {"A": 1, "B": 0}
 
 
+def test_a_log_that_the_target_could_not_have_made(estimate):
+    frame = estimate(HEADER + "1,A,a,1,0.5,0\n1,A,a,1,0.5,0")
+    assert frame.loc["A", ["value", "greedy_action", "q_a"]].isna().all()
+    assert "0.0 of 1 episode" in frame.attrs["notes"][0]
+
+
 def test_the_effective_sample_size(estimate):
     frame = estimate(HEADER + "1,A,a,0,0.5,0.5\n2,A,a,1,0.25,0.75")
     assert frame.at["A", "ess"] == pytest.approx((1 + 3) ** 2 / (1 + 9))
