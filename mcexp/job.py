@@ -32,7 +32,7 @@ class Plan:
 
 
 def plan(jobs: Sequence[Settings]) -> list[Plan]:
-    """Which jobs are already done. This builds no task and asks each store once."""
+    """Which jobs are already done. This builds no task."""
     identities = [_identity(job) for job in jobs]
     wanted: dict[Tracking | None, set[str]] = defaultdict(set)
     for job, identity in zip(jobs, identities, strict=True):

@@ -25,6 +25,7 @@ class Attempt:
     @contextmanager
     def running(self) -> Iterator[str]:
         """Create the run and give its id. If the block fails or is interrupted, the run says so."""
+        self.store.prepare()  # slow the first time, and an interrupt meanwhile has no run to mark
         stop_runs(self.store, self._running_here(), "KILLED", "its process died")
         try:
             tags = {**self.tags, WORKBENCH: self.workbench}

@@ -2,16 +2,13 @@
 
 import glob
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from mcexp.tracking.address import sqlite_uri
 from mcexp.tracking.files import staged, writing
-from mcexp.tracking.mlflow_store import import_mlflow, quiet
 
 HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
 BUSY_SECONDS = 60
@@ -30,36 +27,22 @@ class Database:
     def create(self) -> None:
         """Have MLflow build the database under another name, so that it is either whole or absent."""
         from filelock import FileLock
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
         with writing(self.file.parent):
             self.workspace.mkdir(parents=True, exist_ok=True)
             with FileLock(self.workspace / "store.lock"):
                 if self.exists:
                     return
-                import_mlflow()
-                from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
                 for abandoned in self.file.parent.glob(f".{glob.escape(self.file.name)}.*.partial*"):
                     abandoned.unlink()
                 # SQLite would apply the journal of a deleted database to the new one.
                 Path(f"{self.file}-journal").unlink(missing_ok=True)
-                with quiet(), staged(self.file) as draft:
+                with staged(self.file) as draft:
                     SqlAlchemyStore(sqlite_uri(draft), self.home.as_uri()).engine.dispose()
 
     def _connection(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{self.file.as_uri()}?mode=rw", BUSY_SECONDS, uri=True))
-
-    def query(self, sql: str, **values: object) -> list[Any]:
-        if not self.exists:
-            return []
-        with self._connection() as connection:
-            return connection.execute(sql, values).fetchall()
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connection() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
 
     def folder_of(self, uri: str) -> Path | None:
         """Where the artifacts stored as `uri` are now; None unless that is on this machine."""
@@ -72,10 +55,10 @@ class Database:
         return Path(uri) if Path(uri).is_absolute() else None
 
     def follow_move(self) -> None:
-        """MLflow stores absolute paths. If the folder has moved, point them at its new place."""
+        """Point the stored paths, which are absolute, at the new place. MLflow has no call for this."""
         if not (moves := self._moves()):
             return
-        with self.transaction() as connection:
+        with self._connection() as connection, connection:
             for old, new in moves:
                 for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
                     connection.execute(
@@ -87,7 +70,8 @@ class Database:
 
     def _moves(self) -> list[tuple[str, str]]:
         """Each stale beginning of a stored path, which may be plain or a URI, with its replacement."""
-        sql = "SELECT DISTINCT value FROM experiment_tags WHERE key = :key AND value != :home"
-        homes = [Path(home) for (home,) in self.query(sql, key=HOME, home=str(self.home))]
+        sql = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
+        with self._connection() as connection:
+            homes = [Path(home) for (home,) in connection.execute(sql, (HOME, str(self.home)))]
         stale = [form for home in homes for form in (home.absolute().as_uri(), str(home))]
         return [(f"{old}/", f"{self.home.as_uri()}/") for old in stale]

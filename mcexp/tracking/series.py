@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import isfinite
 
-from mcexp.analysis.intervals import mean_interval
+from mcexp.analysis.metrics import metric_interval
 from mcexp.result import Result
 from mcexp.tracking.mlflow_store import Point
 from mcexp.tracking.run import Headline
@@ -13,7 +13,7 @@ def points(result: Result) -> Iterator[Point]:
     # Plain ints and finite floats only: MLflow silently stores a NumPy step as bytes and infinity as 1.8e308.
     steps = [int(step) for step in result.by_trial(result.budget_unit)[0]]
     for metric in result.metrics:
-        interval = mean_interval(result.by_trial(metric))
+        interval = metric_interval(result, metric)
         for name, values in (("mean", interval.mean), ("ci_low", interval.low), ("ci_high", interval.high)):
             for step, value in zip(steps, values.tolist(), strict=True):
                 if isfinite(value):
@@ -21,6 +21,6 @@ def points(result: Result) -> Iterator[Point]:
 
 
 def headline(result: Result) -> Headline:
-    interval = mean_interval(result.by_trial(result.headline))
+    interval = metric_interval(result, result.headline)
     ends = (float(values[-1]) for values in (interval.mean, interval.low, interval.high))
     return Headline(result.headline, *ends)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
 from mcexp.tracking.interrupts import terminable
-from mcexp.tracking.mlflow_store import Store, import_mlflow
+from mcexp.tracking.mlflow_store import Store
 
 if TYPE_CHECKING:
     from flask import Response
@@ -42,7 +42,6 @@ def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_MODEL_CATALOG_URI": "",  # else it is fetched from the internet
     }
-    import_mlflow()
     # The Flask app is the tracking server alone. The FastAPI one adds an assistant that can run programs.
     from mlflow.server import app
     from werkzeug.serving import make_server

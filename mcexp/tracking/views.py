@@ -16,7 +16,7 @@ MOST_LINES = 50  # with more runs than this, only the latest twenty are drawn at
 
 def charts_path(store: Store, selector: str | None) -> str:
     """The page that charts an experiment or a sweep; by default the experiment of the latest run."""
-    runs = matching(store, selector) if selector else store.runs()
+    runs = matching(store, selector) if selector else store.runs(latest=MOST_LINES + 1)
     if not runs:
         return "/#/experiments"
     experiment = runs[-1].experiment

@@ -16,7 +16,6 @@ import mcexp
 from mcexp.errors import McexpError
 from mcexp.job import plan
 from mcexp.tracking.reading import select
-from mcexp.tracking.store import open_store
 from tests.tracking.helpers import (
     PATIENCE,
     SMALL,
@@ -132,8 +131,8 @@ def test_five_thousand_runs(store, capsys):
             database.execute(f"INSERT INTO runs VALUES ({','.join('?' * len(run))})", (twin, *run[1:]))
             rows = [(*tag, twin) for tag in (tags | {"mcexp.identity": twin}).items()]
             database.executemany("INSERT INTO tags (key, value, run_uuid) VALUES (?, ?, ?)", rows)
-    assert len(select(["mcexp"])) == 5000
     assert command(capsys, "runs")[1].count("FINISHED") == 5000
-    assert plan([settings()])[0].finished.run_id == result.run_id
+    plans = plan([settings(f"seed={seed}") for seed in range(60)])
+    assert [plan.finished.run_id for plan in plans if plan.finished] == [result.run_id]
     assert_same(mcexp.load(result.run_id), result)
-    assert len(open_store().runs(prefix=twin)) == 1
+    assert len(store.runs(prefix=twin)) == 1
