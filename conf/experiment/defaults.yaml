@@ -1,7 +1,5 @@
 # @package _global_
 # Is the default, with no setting but env=, as good as the textbook's settings with their 1/N steps?
-checkpoints: 50
-
 hydra:
   sweeper:
     params:

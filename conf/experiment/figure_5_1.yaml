@@ -19,3 +19,5 @@ report:
   out: reports/figure_5_1
   title: Blackjack, the value of sticking on 20 or 21
   log_y: true
+  labels:
+    mc_prediction: first visit

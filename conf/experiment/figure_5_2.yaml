@@ -15,3 +15,5 @@ report:
   title: Blackjack, solved by Monte Carlo with exploring starts
   metric: regret
   log_y: true
+  labels:
+    mc_es: exploring starts

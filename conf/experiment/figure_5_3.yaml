@@ -24,7 +24,7 @@ report:
   out: reports/figure_5_3
   title: Ordinary against weighted importance sampling
   metric: start_squared_error
-  log_y: true
+  y_limits: [0, 5]
   labels:
     sampling=ordinary: ordinary
     sampling=weighted: weighted
