@@ -6,7 +6,6 @@ from benchmarks.measure import Row
 from benchmarks.whole import BARE, HANDWRITTEN, MCEXP, empty_folder, slowdown, timed
 
 TWELVE = ("-m", "env=frozen_lake,frozen_lake_8x8,cliff,taxi", "schedule=constant,glie,power", "trials=50")
-EPISODES = "episodes=20000"
 NO_TRAINING = ("trials=2", "episodes=100")
 
 
@@ -21,7 +20,7 @@ def _twelve_configurations() -> Row:
     for app in ((*MCEXP, "env.gamma=0.99"), HANDWRITTEN):
         with empty_folder() as folder:
             timed(folder, *app, *TWELVE, *NO_TRAINING)  # compiles, and makes the store
-            seconds.append(timed(folder, *app, *TWELVE, EPISODES).wall)
+            seconds.append(timed(folder, *app, *TWELVE).wall)
     ours, theirs = seconds
     what = "12 configurations x 50 trials, speed against a hand-written script"
     return Row(what, theirs / ours, "x", at_least=2, detail=f"{ours:.3g} s against {theirs:.3g} s")
@@ -43,7 +42,7 @@ def _one_more_job() -> Row:
 def _finished_sweep() -> Row:
     sweep = ("-m", "env=frozen_lake,frozen_lake_8x8", "schedule=glie,power", "seed=range(50)")
     with empty_folder() as folder:
-        timed(folder, *MCEXP, *sweep, *NO_TRAINING, "checkpoints=1")
+        timed(folder, *MCEXP, *sweep, *NO_TRAINING, "checkpoints=1", "hydra/launcher=parallel")
         ours = timed(folder, *MCEXP, *sweep, *NO_TRAINING, "checkpoints=1").wall
         theirs = timed(folder, *BARE, *sweep).wall
     return slowdown(
