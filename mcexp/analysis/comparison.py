@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from mcexp.analysis.intervals import ROUNDING, Floats, Interval, mean_interval
+from mcexp.analysis.intervals import NO_REACH, ROUNDING, Floats, Interval, Reach, mean_interval
 
 RESAMPLES = 2000
 SMALLEST_P = 1e-12  # that a level of 1 - p can resolve
@@ -21,7 +21,9 @@ class Difference(NamedTuple):
     paired: bool
 
 
-def paired_difference(first: Floats, second: Floats) -> Difference:
+def paired_difference(
+    first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)
+) -> Difference:
     """first - second, trial by trial. The test is the paired t-test, made to agree with the interval."""
     differences = first - second
     differences[abs(differences) <= ROUNDING * np.maximum(abs(first), abs(second))] = 0
@@ -30,14 +32,18 @@ def paired_difference(first: Floats, second: Floats) -> Difference:
         # Where few pairs differ, or all by the same amount, t is too sure. No exact test gives less.
         least = 2.0 ** (1 - int(np.count_nonzero(differences)))
         p = max(_t_test(differences.mean(), differences.var(ddof=1) / n, n - 1), min(least, 1))
-    return _difference(lambda level: mean_interval(differences, level), p, paired=True)
+    a, b = reaches
+    reach = Reach(np.fmax(a.down, b.up), np.fmax(a.up, b.down))
+    return _difference(lambda level: mean_interval(differences, level, reach), p, paired=True)
 
 
-def unpaired_difference(first: Floats, second: Floats) -> Difference:
+def unpaired_difference(
+    first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)
+) -> Difference:
     """The difference of two means, with Welch's test. The two intervals' arms are added in squares."""
 
     def interval(level: float) -> tuple[float, float, float]:
-        a, b = mean_interval(first, level), mean_interval(second, level)
+        a, b = mean_interval(first, level, reaches[0]), mean_interval(second, level, reaches[1])
         mean = float(a.mean - b.mean) if abs(a.mean - b.mean) > ROUNDING * abs(a.mean) else 0.0
         below, above = (
             math.hypot(a.mean - a.low, b.high - b.mean),

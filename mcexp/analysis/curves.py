@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from mcexp.analysis import metrics
-from mcexp.analysis.intervals import Floats, mean_interval
+from mcexp.analysis.intervals import Floats, curve_interval, mean_interval
 from mcexp.analysis.options import CurveOptions
 from mcexp.analysis.panels import Picture, Width, name_axes, panel_figure, sheets
 from mcexp.analysis.standings import Standing, trials_text
@@ -77,14 +77,13 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
             thin: dict[str, Any] = (style or BACKGROUND) | {"marker": "", "linewidth": 0.6}
             axes.plot(x, trials[: options.lines].T, **thin)
             continue
-        mean, low, high = mean_interval(trials)
+        mean, low, high = curve_interval(trials, x)
         measured = np.flatnonzero(np.isfinite(mean))
         x, mean, low, high = x[measured], mean[measured], low[measured], high[measured]
         if style is None:
             axes.plot(x, mean, **BACKGROUND)
             continue
-        gap = max(len(x) // 5, 1)  # markers take turns, so that equal curves all show
-        axes.plot(x, mean, markevery=(index * gap // len(curves) % gap, gap), **style)
+        axes.plot(x, mean, markevery=_marked(x, log_x, turn=(index + 0.5) / len(curves)), **style)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
 
     for name, value in metrics.landmarks(example, standing.metric).items():
@@ -96,6 +95,15 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
         axes.set_ylim(bottom if bottom > 0 or axes.get_yscale() == "linear" else None, top)
     axes.set_xmargin(0.02)
     name_axes(axes, metrics.AXES[unit], metrics.axis_title(standing.metric))
+
+
+def _marked(x: Floats, log: bool, turn: float) -> list[int]:
+    """Five points, evenly spread along the axis. Curves take turns, so that equal ones all show."""
+    if not len(x):
+        return []
+    along = np.log(np.maximum(x, 1)) if log else x
+    places = along[0] + np.ptp(along) * (np.arange(5) + turn) / 5
+    return np.unique(np.searchsorted(along, places).clip(max=len(x) - 1)).tolist()
 
 
 def _guide(axes: Axes, x: Floats, trials: Floats, slope: float) -> None:

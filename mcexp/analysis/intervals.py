@@ -9,6 +9,8 @@ from scipy.special import bdtr, betaincinv, stdtrit
 Floats = NDArray[np.float64]
 
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not spread
+FAR_OUT = 3  # interquartile ranges beyond a quartile
+FADING = 1  # the power of the training done by which a stray's distance is divided
 FEW_TRIALS = 15  # below this, the observed extremes say too little about the range
 
 
@@ -18,12 +20,55 @@ class Interval(NamedTuple):
     high: Floats
 
 
-def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
+class Reach(NamedTuple):
+    """How far below and above the mean a rare trial may end, although none of the sample did."""
+
+    down: Floats | float = 0.0
+    up: Floats | float = 0.0
+
+
+NO_REACH = Reach()
+
+
+def curve_interval(values: Floats, x: Floats) -> Interval:
+    """The interval at each checkpoint x of values[trial, checkpoint]."""
+    return mean_interval(values, reach=stray_reach(values, x))
+
+
+def final_reach(values: Floats, x: Floats) -> Reach:
+    return Reach(*(float(np.ravel(side)[-1]) for side in stray_reach(values, x)))
+
+
+def stray_reach(values: Floats, x: Floats) -> Reach:
+    """At each checkpoint, how far single trials have lately strayed from the rest.
+
+    Where one trial in a hundred fails, most samples of 50 end with no failure and look far too precise. But
+    such samples had stragglers a little earlier. So a trial beyond Tukey's outer fences is remembered, at a
+    distance that fades as training goes on and never passes the worst or best value seen so far.
+    """
+    ordered, n = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
+    ranks = np.outer([0, 0.25, 0.75, 1], np.maximum(n - 1, 0)).round().astype(int)
+    least, lower, upper, most = np.take_along_axis(ordered, ranks, axis=0)
+    age = np.maximum(x, 1.0) ** FADING
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean, fence = np.nansum(values, axis=0) / n, FAR_OUT * (upper - lower)
+
+        def remembered(distance: Floats, beyond_bulk: Floats, record: Floats) -> Floats:
+            strayed = np.where((beyond_bulk > fence) & np.isfinite(distance), distance, 0)
+            return np.fmin(np.maximum.accumulate(strayed * age) / age, record)
+
+        down = remembered(mean - least, lower - least, mean - np.fmin.accumulate(least))
+        up = remembered(most - mean, most - upper, np.fmax.accumulate(most) - mean)
+    return Reach(down, up)
+
+
+def mean_interval(values: ArrayLike, level: float = 0.95, reach: Reach = NO_REACH) -> Interval:
     """The mean along axis 0 with a confidence interval; low == high where no spread was observed.
 
     This is Clopper and Pearson's interval, carried over to any values. Each end is a quantile of the mean
     under flat Dirichlet weights, after one more trial has been imagined at that end's extreme. The imagined
-    trial stands for the rare results that a sample misses. For two-valued results the interval is exact.
+    trial stands for the rare results that a sample misses, and `reach` may place it further out. For
+    two-valued results the interval is exact.
     """
     trials = np.asarray(values, dtype=np.float64)
     columns = trials.reshape(len(trials), -1)
@@ -37,7 +82,11 @@ def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
         scaled = columns / unit
         mean = scaled.sum(axis=0, where=seen) / n
         variance = np.square(scaled - mean).sum(axis=0, where=seen) / n
-    interval = interval_from_moments(n, mean, variance, least / unit, most / unit, level)
+        least, most, mean = least / unit, most / unit, np.clip(mean, least / unit, most / unit)
+        varies = most - least > ROUNDING
+        least = np.fmin(least, mean - varies * np.ravel(reach.down) / unit)
+        most = np.fmax(most, mean + varies * np.ravel(reach.up) / unit)
+    interval = interval_from_moments(n, mean, variance, least, most, level)
     return Interval(*((part * unit).reshape(trials.shape[1:])[()] for part in interval))
 
 

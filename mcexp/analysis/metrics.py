@@ -2,6 +2,7 @@
 
 import math
 
+from mcexp.analysis.intervals import Interval, curve_interval
 from mcexp.result import Reference, Result
 
 TITLES = {
@@ -46,6 +47,11 @@ def axis_title(metric: str) -> str:
 def direction(metric: str) -> int:
     """+1 if more is better, -1 if less is, and 0 for a metric that ranks nothing."""
     return (metric in RETURNS) - (metric in ERRORS)
+
+
+def metric_interval(result: Result, metric: str) -> Interval:
+    """A metric's mean and 95% interval at every checkpoint."""
+    return curve_interval(result.by_trial(metric), result.by_trial(result.budget_unit)[0])
 
 
 def landmarks(result: Result, metric: str) -> dict[str, float]:

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -31,10 +32,16 @@ class Picture:
 
 def sheets(name: str, panels: Sequence[T], width: Width, most: int = 12) -> Iterator[tuple[str, Sequence[T]]]:
     """Panels dealt evenly over as many figures as they need, each with its name."""
-    count = math.ceil(len(panels) / min(most, MOST_PANELS[width]))
-    for sheet in range(count):
-        share = panels[math.ceil(sheet * len(panels) / count) : math.ceil((sheet + 1) * len(panels) / count)]
-        yield name if count == 1 else f"{name}_{sheet + 1}", share
+    shares = dealt(panels, min(most, MOST_PANELS[width]))
+    for number, share in enumerate(shares, start=1):
+        yield name if len(shares) == 1 else f"{name}_{number}", share
+
+
+def dealt(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """The fewest runs of at most `most` items, as equal in length as can be."""
+    count = math.ceil(len(items) / most)
+    ends = [math.ceil(part * len(items) / count) for part in range(count + 1)] if items else []
+    return [items[start:end] for start, end in pairwise(ends)]
 
 
 def wrapped(text: str, inches: float, most_lines: int = 3) -> str:
@@ -81,13 +88,27 @@ def panel_figure(
     return figure, panes
 
 
+def headed(figure: Figure, title: str) -> Figure:
+    """Make a finished figure taller, for a title above everything in it."""
+    text, height = wrapped(title, 0.72 * figure.get_figwidth()), figure.get_figheight()
+    figure.set_figheight(height + 0.03 + 1.1 * LINE * _lines(text))
+    shrink = height / figure.get_figheight()
+    for axes in figure.axes:
+        left, bottom, width, tall = axes.get_position(original=True).bounds
+        axes.set_position((left, bottom * shrink, width, tall * shrink))
+    for note in figure.texts:
+        note.set_y(note.get_position()[1] * shrink)
+    figure.text(0.5, 1 - 0.05 / height, text, ha="center", va="top", size=8, weight="bold")
+    return figure
+
+
 def _lines(text: str) -> int:
     return text.count("\n") + 1
 
 
 def _legend_shape(names: list[str], inches: float) -> tuple[int, float]:
     """The most columns that fit, and the height that they take."""
-    for count in range(min(len(names), 5), 0, -1):
+    for count in dict.fromkeys(math.ceil(len(names) / rows) for rows in range(1, len(names) + 1)):
         columns = np.array_split(np.array(names), count)
         longest = [max(len(line) for name in column for line in name.split("\n")) for column in columns]
         if count == 1 or sum(longest) / LETTERS_PER_INCH + 0.44 * count <= inches:

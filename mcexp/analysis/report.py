@@ -14,7 +14,7 @@ from mcexp.analysis.labels import value_text
 from mcexp.analysis.latex import latex
 from mcexp.analysis.options import ReportOptions
 from mcexp.analysis.page import Chapter, Illustration, markdown, page
-from mcexp.analysis.panels import Picture, Width
+from mcexp.analysis.panels import Picture, Width, headed
 from mcexp.analysis.sensitivity import sensitivity_pictures
 from mcexp.analysis.spread import aggregate_picture, spread_pictures
 from mcexp.analysis.standings import Standing, aggregates, standings
@@ -66,8 +66,9 @@ def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
 
 def _pictures(study: Study, found: Sequence[Standing], options: ReportOptions) -> Iterator[Picture]:
     if swept := [standing for standing in found if not standing.contest.confirmation]:
-        yield from curve_pictures(swept, options.metrics.get(found[0].metric, options.curves), options.width)
-        yield from sensitivity_pictures(study, swept, options.width)
+        own = options.metrics.get(found[0].metric, options.curves)
+        yield from curve_pictures(swept, own, options.width)
+        yield from sensitivity_pictures(study, swept, options.width, own.log_y)
     yield from spread_pictures(found, options.width)
 
 
@@ -84,13 +85,11 @@ def _value_pictures(study: Study, tables: dict[str, list[Standing]], width: Widt
         remark = " Others are in `mcexp ui`."
     inches = COLUMN if width == "column" else PAGE
     for contest, arm in shown:
-        name, about = (
-            f"{contest.label}_{arm.label}",
-            f"{contest.label}: {arm.label}. What its first trial learned.",
-        )
-        yield Picture(f"values_{name}", about + remark, value_picture(arm.example, inches))
+        name = f"{contest.label}: {arm.label}"
+        about = f"What the first trial learned on {contest.label}, with {arm.label}."
+        yield Picture(f"values_{name}", about + remark, headed(value_picture(arm.example, inches), name))
         if has_surfaces(arm.example):
-            yield Picture(f"surfaces_{name}", about, value_surfaces(arm.example, inches))
+            yield Picture(f"surfaces_{name}", about, headed(value_surfaces(arm.example, inches), name))
 
 
 def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:

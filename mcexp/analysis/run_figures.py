@@ -4,7 +4,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mcexp.analysis import metrics
-from mcexp.analysis.intervals import mean_interval
 from mcexp.analysis.style import COLOURS, INK, placed, plain_ticks, png, styled
 from mcexp.analysis.text import counted, rounded, shortened
 from mcexp.analysis.value_picture import value_picture
@@ -26,7 +25,7 @@ def _learning_curve(result: Result) -> Figure:
     axes = placed(figure, 0.68, 0.42, 3.55, 1.95)
     metric, config = result.headline, result.config
     x = result.by_trial(result.budget_unit)[0]
-    mean, low, high = mean_interval(result.by_trial(metric))
+    mean, low, high = metrics.metric_interval(result, metric)
     if config.get("spacing") == "log":
         axes.set_xscale("log")
     axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.25, linewidth=0)

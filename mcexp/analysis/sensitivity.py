@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from mcexp.analysis import metrics
@@ -25,7 +26,9 @@ MOST_TICKS = 7
 MOST_NUMBERED_COLUMNS = 7
 
 
-def sensitivity_pictures(study: Study, standings: Sequence[Standing], width: Width) -> Iterator[Picture]:
+def sensitivity_pictures(
+    study: Study, standings: Sequence[Standing], width: Width, log_y: bool = False
+) -> Iterator[Picture]:
     metric, rows = standings[0].metric, [row for standing in standings for row in standing.rows]
     swept = [
         key
@@ -38,7 +41,7 @@ def sensitivity_pictures(study: Study, standings: Sequence[Standing], width: Wid
         names = dict.fromkeys(name for _, series in panels for name in series)
         for name, shown in sheets(f"sensitivity_{metric}_{key}", panels, width):
             caption = f"{about} with 95% confidence intervals, against {key}."
-            yield Picture(name, caption, _curves(shown, list(names), key, metric, width))
+            yield Picture(name, caption, _curves(shown, list(names), key, metric, width, log_y))
     for across, up in combinations([key for key in swept if key in study.arm_keys], 2):
         grids = _grids(study, standings, across, up)
         for name, part in sheets(f"heat_{metric}_{across}_{up}", grids, width):
@@ -78,40 +81,53 @@ def _curve_panels(study: Study, standings: Sequence[Standing], key: str) -> list
     for (title, name), rows in _slices(study, standings, [key]).items():
         if len(rows) > 1:
             panels[title][name] = sorted(rows, key=lambda row: row.arm.settings[key])
+    for standing in standings:
+        series = panels.get(standing.contest.label)
+        rivals = {row.arm.label: [row] for row in standing.rows if key not in row.arm.settings}
+        if series and key in study.arm_keys and len(series) + len(rivals) <= len(COLOURS):
+            series |= rivals
     # More lines than can be told apart come from a second swept number, which a heat map shows.
     return [(title, series) for title, series in panels.items() if len(series) <= len(COLOURS)]
 
 
 def _curves(
-    panels: Sequence[tuple[str, Series]], names: list[str], key: str, metric: str, width: Width
-) -> Any:
-    styles = {name: look(names.index(name)) for _, series in panels for name in series}
-    for _, series in panels:
-        for rows in series.values():
-            styles |= {
-                mark: LANDMARKS[mark] for row in rows for mark in metrics.landmarks(row.arm.example, metric)
-            }
+    panels: Sequence[tuple[str, Series]], names: list[str], key: str, metric: str, width: Width, log_y: bool
+) -> Figure:
+    styles: dict[str, dict[str, Any]] = {}
+    for name, rows in (line for _, series in panels for line in series.items()):
+        styles[name] = look(names.index(name)) | ({} if len(rows) > 1 else {"marker": ""})
+    examples = [row.arm.example for _, series in panels for rows in series.values() for row in rows]
+    styles |= {mark: LANDMARKS[mark] for example in examples for mark in metrics.landmarks(example, metric)}
     legend: dict[str, Artist] = {name: Line2D([], [], **style) for name, style in styles.items()}
     figure, panes = panel_figure([title for title, _ in panels], width, legend=legend)
     for axes, (_, series) in zip(panes, panels, strict=True):
-        exact: dict[str, dict[float, float]] = defaultdict(dict)
+        swept = {row.arm.settings[key]: row for rows in series.values() if len(rows) > 1 for row in rows}
+        values = np.array(sorted(swept))
         for name, rows in series.items():
-            x = [row.arm.settings[key] for row in rows]
-            mean, low, high = np.array([row.interval for row in rows]).T
-            axes.plot(x, mean, **styles[name])
-            axes.vlines(x, low, high, color=styles[name]["color"], linewidth=0.8)
-            for at, row in zip(x, rows, strict=True):
-                for mark, value in metrics.landmarks(row.arm.example, metric).items():
-                    exact[mark][at] = value
-        for mark, values in exact.items():
-            axes.plot(*zip(*sorted(values.items()), strict=True), **LANDMARKS[mark])
-        swept = np.unique([row.arm.settings[key] for rows in series.values() for row in rows])
-        if _evener_in_logs(swept):
+            _line(axes, rows, key, styles[name])
+        exact = [metrics.landmarks(swept[value].arm.example, metric) for value in sorted(swept)]
+        for mark in dict.fromkeys(mark for marks in exact for mark in marks):
+            axes.plot(values, [marks.get(mark, np.nan) for marks in exact], **LANDMARKS[mark])
+        if _evener_in_logs(values):
             axes.set_xscale("log")
+        if log_y and any(row.interval.mean > 0 for row in swept.values()):
+            axes.set_yscale("log")
         name_axes(axes, key, metrics.axis_title(metric))
-        if len(swept) <= MOST_TICKS:
-            axes.set_xticks(_apart(swept, np.log(swept) if axes.get_xscale() == "log" else swept))
+        if len(values) <= MOST_TICKS:
+            axes.set_xticks(_apart(values, np.log(values) if axes.get_xscale() == "log" else values))
     return figure
+
+
+def _line(axes: Axes, rows: list[Row], key: str, style: dict[str, Any]) -> None:
+    """Means with error bars, or a level line with a band for a row to which `key` does not apply."""
+    mean, low, high = np.array([row.interval for row in rows]).T
+    if len(rows) > 1:
+        x = [row.arm.settings[key] for row in rows]
+        axes.plot(x, mean, **style)
+        axes.vlines(x, low, high, color=style["color"], linewidth=0.8)
+    elif np.isfinite(mean[0]):
+        axes.axhline(mean[0], **style)
+        axes.axhspan(low[0], high[0], color=style["color"], alpha=0.18, linewidth=0)
 
 
 def _evener_in_logs(values: np.ndarray) -> bool:

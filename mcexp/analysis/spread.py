@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 
 from mcexp.analysis import metrics
 from mcexp.analysis.intervals import Interval
-from mcexp.analysis.panels import Picture, Width, inches_of, name_axes, panel_figure, sheets, wrapped
+from mcexp.analysis.panels import Picture, Width, dealt, inches_of, name_axes, panel_figure, sheets, wrapped
 from mcexp.analysis.standings import Aggregate, Row, Standing, trials_text
 from mcexp.analysis.style import COLOURS, LANDMARKS
 
-ROW = 0.34  # inches
-MOST_ROWS = 24  # in one figure
+ROW = 0.32  # inches
+MOST_ROWS = 25  # in one figure
 MOST_DOTS = 2000  # above this, a row's dots are stored as an image
 GOLDEN = 0.618034  # its multiples spread the dots evenly, without chance
 
@@ -39,11 +39,7 @@ TOLERANCE: dict[str, Any] = {"color": "#e2e2e2", "linewidth": 9, "solid_capstyle
 
 def spread_pictures(standings: Sequence[Standing], width: Width) -> Iterator[Picture]:
     metric = standings[0].metric
-    parts = [
-        (standing, standing.rows[start : start + MOST_ROWS])
-        for standing in standings
-        for start in range(0, len(standing.rows), MOST_ROWS)
-    ]
+    parts = [(standing, rows) for standing in standings for rows in dealt(standing.rows, MOST_ROWS)]
     fitting = max(1, MOST_ROWS // max(len(rows) for _, rows in parts)) * (1 if width == "column" else 3)
     for name, shown in sheets(f"spread_{metric}", parts, width, fitting):
         styles = {"one trial": DOTS, "mean, 95% interval": MEAN}

@@ -16,7 +16,7 @@ from mcexp.analysis.comparison import (
     probability_above,
     unpaired_difference,
 )
-from mcexp.analysis.intervals import Floats, Interval, mean_interval, tolerance_interval
+from mcexp.analysis.intervals import Floats, Interval, Reach, final_reach, mean_interval, tolerance_interval
 from mcexp.analysis.labels import label
 from mcexp.analysis.study import Arm, Contest, Study
 from mcexp.analysis.text import counted
@@ -30,6 +30,7 @@ UNLIKE = ("env.gamma", "env.max_steps", "episodes", "steps", "code")  # never mi
 class Row:
     arm: Arm
     finals: Floats  # of the trials that have a value
+    reach: Reach
     interval: Interval
     tolerance: tuple[float, float]
     difference: Difference | None = None  # from the baseline
@@ -96,7 +97,9 @@ def _standing(contest: Contest, metric: str, baseline: str | None) -> Standing:
     rows = []
     for arm in contest.measuring(metric):
         finals = arm.finals(metric)[~np.isnan(arm.finals(metric))]
-        rows.append(Row(arm, finals, mean_interval(arm.finals(metric)), tolerance_interval(finals)))
+        reach = final_reach(arm.curves[metric], arm.curves[arm.example.budget_unit][0])
+        interval = mean_interval(arm.finals(metric), reach=reach)
+        rows.append(Row(arm, finals, reach, interval, tolerance_interval(finals)))
     base = _baseline(rows, baseline) if len(rows) > 1 and not contest.confirmation else None
     standing, sign = Standing(contest, metric, rows, base), metrics.direction(metric)
     if base is not None:
@@ -142,9 +145,12 @@ def _difference(row: Row, other: Row, metric: str) -> Difference | None:
         for arm in (row.arm, other.arm)
     )
     shared = [trial for trial in first if trial in second]
+    reaches = row.reach, other.reach
     if len(shared) < min(len(first), len(second)):
-        return unpaired_difference(row.finals, other.finals)
-    return paired_difference(np.array([first[t] for t in shared]), np.array([second[t] for t in shared]))
+        return unpaired_difference(row.finals, other.finals, reaches)
+    return paired_difference(
+        np.array([first[t] for t in shared]), np.array([second[t] for t in shared]), reaches
+    )
 
 
 def _beats_all(ranked: list[Row], metric: str) -> bool:

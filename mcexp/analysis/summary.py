@@ -1,9 +1,8 @@
 """A run in a few lines."""
 
-import numpy as np
+import math
 
-from mcexp.analysis.intervals import mean_interval
-from mcexp.analysis.metrics import landmarks
+from mcexp.analysis.metrics import landmarks, metric_interval
 from mcexp.analysis.text import counted, printable, rounded, with_interval
 from mcexp.result import Result
 
@@ -34,10 +33,9 @@ def budget_text(config: dict) -> str:
 
 
 def _final(result: Result, metric: str) -> str:
-    finals = result.by_trial(metric)[:, -1]
-    if np.isnan(finals).all():
+    mean, low, high = (float(series[-1]) for series in metric_interval(result, metric))
+    if math.isnan(mean):
         return "not measured"
-    mean, low, high = map(float, mean_interval(finals))
     kind = "mean and 95% interval" if high > low else "no spread observed"
     estimate = "; an estimate from rollouts" if metric == "rollout_return" else ""
     return f"{with_interval(mean, low, high)}  ({kind}{estimate})"

@@ -66,9 +66,17 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
     drawn = policy is not None and cell >= SMALLEST_GLYPH_CELL
     what = " and greedy policy" if drawn else " and greedy routes" if result.paths else ""
     figure.text(0.5, 1 - 0.16 / figure.get_figheight(), f"Values{what} of trial {trial}", ha="center", size=8)
-    if drawn and policy and policy.departs.any():
-        note = "Framed: departs from the optimum"
-        figure.text(0.5, 0.06 / figure.get_figheight(), note, ha="center", size=7, color=INK)
+    live = np.append(~result.terminal, False)
+    unseen = any(
+        np.isnan(grid[live[np.array(panel.states)]]).any()
+        for panel, grid in zip(layout.panels, grids, strict=True)
+    )
+    keys = {
+        "Framed: not optimal.": drawn and policy and policy.departs.any(),
+        "Blank: never visited.": unseen,
+    }
+    key = "  ".join(text for text, applies in keys.items() if applies)
+    figure.text(0.5, 0.06 / figure.get_figheight(), key, ha="center", size=7, color=INK)
     return figure
 
 
