@@ -108,6 +108,7 @@ def _many(study: Study, plans: list[Plan], name: str) -> int:
 
 def _sweep_id(study: Study, plans: list[Plan]) -> str:
     """The same jobs make the same id, so a sweep keeps its name when it is resumed."""
-    digest = hashlib.sha256(" ".join(sorted({p.identity for p in plans}) + study.space).encode()).hexdigest()
+    parts = {planned.identity for planned in plans} | {str(job.settings.tracking) for job in study.jobs}
+    digest = hashlib.sha256(" ".join(sorted(parts) + study.space).encode()).hexdigest()
     experiment = study.config.hydra.runtime.choices.get("experiment") or "sweep"
     return f"{re.sub(r'[^A-Za-z0-9_]', '_', experiment)}-{digest[:8]}"
