@@ -74,10 +74,14 @@ def _read_actions(table: Table) -> Labels | None:
     actions = table.labels("action", optional=True) if table.has("action") else None
     if not actions or not actions.names:
         return None
-    for first, second in _lookalikes(actions):
+    for pair in _lookalikes(actions):
+        rows = {name: np.flatnonzero(actions.codes == actions.names.index(name)) for name in pair}
+        usual, rare = sorted(pair, key=lambda name: -len(rows[name]))
+        if not len(rows[rare]):
+            continue  # a category that no row has
         raise table.error(
-            (actions.codes == actions.names.index(second)).argmax(),
-            f"action {quoted(second)} is spelt {quoted(first)} elsewhere; spell them alike, or further apart",
+            rows[rare][0],
+            f"action {quoted(rare)} is spelt {quoted(usual)} elsewhere; spell them alike, or further apart",
         )
     return actions
 

@@ -70,7 +70,7 @@ def _by_episode(table: Table, keys: Indices, steps: Indices | None) -> Order:
     # Where no step is missing, each row's place is known without sorting.
     places = offsets[episode] + (steps - steps.min())
     indices = np.full(len(places), -1)
-    if (places < offsets[1:][episode]).all():
+    if ((places >= 0) & (places < offsets[1:][episode])).all():
         indices[places] = np.arange(len(places))
     return Order(table, offsets, indices if indices.min() >= 0 else np.lexsort((steps, episode)))
 
