@@ -7,7 +7,7 @@ hydra:
 
 cases:
   - {algorithm: mc_recency}
-  - {algorithm: mc_control, schedule: "constant,glie"}
+  - {algorithm: mc_control, schedule: "constant,glie", schedule.value: "0.1,0.2,0.5"} # each task has its own best
 
 tracking:
   experiment: defaults
@@ -19,5 +19,7 @@ report:
   baseline: mc_recency
   labels:
     mc_recency: default
-    schedule=constant: ε = 0.1, 1/N
+    schedule.value=0.1: ε = 0.1, 1/N
+    schedule.value=0.2: ε = 0.2, 1/N
+    schedule.value=0.5: ε = 0.5, 1/N
     schedule=glie: GLIE, 1/N
