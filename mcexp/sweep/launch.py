@@ -54,6 +54,8 @@ class Sweep:
                 self.outcomes.setdefault(key, Outcome(_name(job), run.run_id, run.headline, skipped=True))
             elif key not in self.outcomes:
                 waiting.setdefault(key, job)
+        if waiting and self._kind != "BasicLauncher" and (tracking := jobs[0].settings.tracking):
+            open_store(tracking.uri).prepare()  # here, so that the processes do not queue to create it
         # Submitit's local executor starts all that it is given at once.
         size = (
             usable_cores()
