@@ -9,6 +9,7 @@ from mcexp.errors import McexpError
 from mcexp.supplement.manifest import MANIFEST, read_manifest
 from mcexp.tracking.files import inside
 from mcexp.tracking.reading import select
+from mcexp.tracking.store import open_store
 
 
 def main(argv: list[str]) -> int:
@@ -19,9 +20,11 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--trust", action="store_true", help="run the code that came with it")
     args = parser.parse_args(argv)
 
-    folder = Path(args.what).expanduser()
-    if folder.is_dir() or folder.name == MANIFEST:
-        folder = folder if folder.is_dir() else folder.parent
+    folder = Path(args.what.removesuffix(MANIFEST)).expanduser()
+    looks_like_folder = folder.is_dir() or len(folder.parts) > 1
+    if (folder / MANIFEST).exists() or (
+        looks_like_folder and not open_store(args.uri).experiment_id(args.what)
+    ):
         manifest = read_manifest(folder)
         altered = manifest.altered(folder)
         for name in altered:

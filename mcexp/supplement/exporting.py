@@ -12,6 +12,7 @@ from mcexp.errors import McexpError
 from mcexp.supplement.manifest import MANIFEST, Entry, files_under, read_manifest, write_manifest
 from mcexp.tracking.files import write_files, writing
 from mcexp.tracking.identity import value_at, with_values
+from mcexp.tracking.provenance import LIBRARIES
 from mcexp.tracking.record import read_origin, read_record, write_record
 from mcexp.tracking.run import StoredRun, portable
 
@@ -74,7 +75,7 @@ def _write(runs: Sequence[StoredRun], folder: Path) -> int:
         entries.append(entry)
         provenances.append(origin.provenance)
         trials += len(result.visits)
-    newest = {"python": "?", "platform": "?", "packages": {}} | provenances[-1]
+    newest: dict[str, Any] = {"python": "?", "platform": "?", "packages": {}} | provenances[-1]
     readme = README.format(runs=len(runs), python=newest["python"], platform=newest["platform"])
     write_files(
         folder, {"README.md": readme.encode(), "requirements.txt": _pins(newest["packages"]).encode()}
@@ -93,5 +94,5 @@ def _without_home(path: str) -> str:
 
 def _pins(packages: Mapping[str, Any]) -> str:
     """pip obeys options in this file, and the versions may come from someone else's store."""
-    pins = [f"{name}=={version}" for name, version in packages.items() if name != "mcexp"]
-    return "".join(f"{pin}\n" for pin in pins if re.fullmatch(r"\w[\w.-]*==[\w.+!]+", pin))
+    pins = [f"{name}=={version}" for name, version in packages.items() if name in LIBRARIES]
+    return "".join(f"{pin}\n" for pin in pins if re.fullmatch(r"[\w-]+==[\w.+!]+", pin))

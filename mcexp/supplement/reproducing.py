@@ -20,7 +20,7 @@ from mcexp.tracking.names import run_name
 from mcexp.tracking.provenance import environment
 from mcexp.tracking.record import POLICY_GROUPS, Origin, input_name, read_origin, read_record
 
-HOW_TO_RUN = {"tracking": {}, "workers": None, "force": False, "debug": False}
+HOW_TO_RUN: dict[str, Any] = {"tracking": {}, "workers": None, "force": False, "debug": False}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _settings(config: dict[str, Any], origin: Origin, scratch: Path, trust: bool
         write_files(scratch, files)
         write_files(sources, origin.sources if trust else {})
     settings = validated(with_values(config, moved) | HOW_TO_RUN, [sources] if trust else [])
-    for key, path in input_files(settings).items():
-        if not path.resolve().is_relative_to(scratch):
+    for key, file in input_files(settings).items():
+        if not file.resolve().is_relative_to(scratch):
             raise McexpError(f"{key} names a file that was not stored with the run: export it again")
     return settings

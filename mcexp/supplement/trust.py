@@ -15,7 +15,7 @@ def foreign_code(config: Mapping[str, Any]) -> Iterator[str]:
     for group in GROUPS:
         if isinstance(node := config.get(group), Mapping):
             own = [presets.own_function(group, option, node) for option in presets.options(group)]
-            if node.get("_target_") not in filter(None, own):
+            if node.get("_target_") not in own:
                 yield f"{group}._target_={node.get('_target_')!r}"
     if config["env"].get("_target_") == presets.preset("env", "gymnasium")["_target_"]:
         yield from _foreign_gymnasium(config["env"])

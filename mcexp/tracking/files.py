@@ -72,10 +72,13 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | None]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_ARCHIVE_BYTES:
             raise ValueError(f"{path.name} unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GB")
-        return dict(archive)
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+            for name in archive.namelist()
+        }
 
 
 def array_bytes(array: NDArray[Any]) -> bytes:

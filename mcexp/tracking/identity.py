@@ -76,7 +76,7 @@ def with_values(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
     changed = copy.deepcopy(dict(config))
     for key, value in values.items():
         parent, _, last = key.rpartition(".")
-        holder = value_at(changed, parent) if parent else changed
+        holder: Any = value_at(changed, parent) if parent else changed
         holder[int(last) if isinstance(holder, list) else last] = value
     return changed
 

@@ -156,7 +156,7 @@ class Store:
         searches = [conditions]
         if identities is not None and len(identities) <= FEW:
             searches = [[*conditions, f"tags.`{IDENTITY}` = '{identity}'"] for identity in identities]
-        found = {}  # by id, since a run that starts meanwhile shifts the pages
+        found: dict[str, StoredRun] = {}  # by id, since a run that starts meanwhile shifts the pages
         with self._calling() as client, collecting_later():
             for terms in searches:
                 search = partial(

@@ -108,7 +108,7 @@ def read_origin(folder: Path) -> Origin:
             inputs={key: inside(folder, input_name(config, key)).read_bytes() for key in index["inputs"]},
             sources={name: inside(folder, f"sources/{name}").read_bytes() for name in index["sources"]},
             policies={group: details[group] for group in POLICY_GROUPS if group in details},
-            provenance=dict(json.loads(inside(folder, "versions.json").read_bytes())),
+            provenance=_provenance(json.loads(inside(folder, "versions.json").read_bytes())),
         )
 
 
@@ -128,7 +128,7 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
         yield index
     except McexpError:
         raise
-    except (*_DAMAGE, BadZipFile, zlib.error, yaml.YAMLError) as error:
+    except (*_DAMAGE, StopIteration, NotImplementedError, BadZipFile, zlib.error, yaml.YAMLError) as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise McexpError(
             f"the run's files in {folder} are missing or damaged ({cause}): "
@@ -147,7 +147,19 @@ def _check_consistent(result: Result) -> None:
         raise ValueError("details.npz does not fit the run's trials")
     if not set(CURVE_KEYS) <= set(result.curves):
         raise ValueError(f"curves.parquet lacks one of {', '.join(CURVE_KEYS)}")
-    repr(result)  # needs the names of the environment and the algorithm
+    _ = repr(result), result.headline  # these need the config's names, its goal and that goal's metric
+    panels = result.layout.panels if result.layout else []
+    drawn = [*result.paths, *(row for panel in panels for row in panel.states)]
+    if not all(-1 <= state < len(result.states) for states in drawn for state in states):
+        raise ValueError("record.json draws a state that the run does not have")
+
+
+def _provenance(stored: dict[str, Any]) -> dict[str, Any]:
+    if not all(isinstance(stored.get(key, {}), dict) for key in ("packages", "code")):
+        raise ValueError("versions.json does not list versions by name")
+    if stored.get("git") and set(stored["git"].keys()) != {"commit", "dirty"}:
+        raise ValueError("versions.json does not give a git commit and its state")
+    return stored
 
 
 def _label(stored: Any) -> Any:

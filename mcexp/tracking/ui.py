@@ -50,7 +50,7 @@ def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="mlflow")  # about its own dependencies
     app.after_request(_without_chat_panel)
-    server = make_server(*listener.getsockname(), app=app, threaded=True, fd=listener.fileno())
+    server = make_server(HOST, listener.getsockname()[1], app, threaded=True, fd=listener.fileno())
     with suppress(KeyboardInterrupt), terminable():
         on_ready()
         server.serve_forever()
