@@ -132,6 +132,18 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
         budget,
         seed,
     ):
+        np.random.seed(seed)
+        states, actions, rewards, chances = (
+            np.empty(cap, np.int64),
+            np.empty(cap, np.int64),
+            np.empty(cap),
+            np.empty(cap),
+        )
+        first_time, seen_in, arrivals = np.zeros(q.shape, np.int64), np.full(q.shape, -1), np.zeros(len(q))
+        live, choices, steps, collected = np.flatnonzero(n_legal), policy.copy(), 0, 0.0
+        for s in range(len(policy)):
+            choices[s] = np.cumsum(policy[s]) * (1 + 1e-12)
+
         def epsilon_at(k):
             if curve == 0:
                 return 0.1
@@ -163,17 +175,6 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
                 return legal[s, np.random.randint(n_legal[s])]
             return greedy(q, legal, n_legal, s)
 
-        np.random.seed(seed)
-        states, actions, rewards, chances = (
-            np.empty(cap, np.int64),
-            np.empty(cap, np.int64),
-            np.empty(cap),
-            np.empty(cap),
-        )
-        first_time, seen_in, arrivals = np.zeros(q.shape, np.int64), np.full(q.shape, -1), np.zeros(len(q))
-        live, choices, steps, collected = np.flatnonzero(n_legal), policy.copy(), 0, 0.0
-        for s in range(len(policy)):
-            choices[s] = np.cumsum(policy[s]) * (1 + 1e-12)
         for episode in range(first, last):
             epsilon = epsilon_at(episode)
             if exploring_starts:

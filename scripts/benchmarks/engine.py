@@ -1,0 +1,70 @@
+"""Steps per CPU-second on one core, through `mcexp.run` with exact scoring on, against the peers."""
+
+import io
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import chdir, redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+
+import gymnasium
+
+from benchmarks import plain_numba, textbook
+from benchmarks.measure import Row, cpu_seconds
+from benchmarks.rates import TEXTBOOK, against_plain, best_of, compared, product_rate
+from mcexp.cli import main
+
+TABLES = "frozen_lake frozen_lake_8x8 taxi cliff blackjack random_walk gridworld two_goals windy gambler"
+TABLES += " racetrack bandit infinite_variance"
+SAMPLINGS = ("ordinary", "weighted", "per_decision", "discounting_aware")
+METHODS = "mc_prediction mc_es mc_episode_sum off_policy_control td0 sarsa expected_sarsa q_learning"
+
+
+def rows() -> Iterator[Row]:
+    yield from against_other_peers()
+    for env in TABLES.split():
+        yield against_plain(f"`env={env}`", f"env={env} {TEXTBOOK}", 4 if "lake" in env else 2)
+    darts = best_of(lambda: 2e7 / cpu_seconds(lambda: plain_numba.darts(20_000_000, 0)))
+    yield compared("`env=pi`", product_rate("env=pi algorithm=mc_prediction"), darts, "plain Numba")
+    choices = [f"algorithm={name}" for name in ("mc_recency", *METHODS.split())]
+    choices += [f"algorithm=off_policy_prediction algorithm.sampling={name}" for name in SAMPLINGS]
+    choices += [f"schedule={name}" for name in ("greedy", "glie", "linear", "exponential", "visits")]
+    choices += [f"step_size={name}" for name in ("constant", "polynomial")]
+    for choice in choices:
+        yield against_plain(f"`{choice}`", choice, 1.5)
+    yield own_rule()
+
+
+def against_other_peers() -> Iterator[Row]:
+    ours = product_rate(TEXTBOOK)
+    if command := os.environ.get("BENCHMARK_PEER"):
+        yield compared("4x4 lake", ours, printed_rate(shlex.split(command)), "the given peer", 2)
+    if find_spec("jax"):
+        in_jax = printed_rate([sys.executable, str(Path(__file__).with_name("jax_loop.py"))])
+        yield compared("4x4 lake", ours, in_jax, "JAX vmap and scan")
+    slow = best_of(textbook_rate)
+    yield compared("4x4 lake", ours, slow, "the textbook loop")
+    live = product_rate(f"env=gymnasium env.id=FrozenLake-v1 env.table=ignore {TEXTBOOK}", trials=1, episodes=10_000)
+    yield compared("4x4 lake, stepped in Gymnasium", live, slow, "the textbook loop", 1.5)
+
+
+def printed_rate(command: list[str]) -> float:
+    return max(float(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(2))
+
+
+def textbook_rate() -> float:
+    env, steps = gymnasium.make("FrozenLake-v1"), []
+    seconds = cpu_seconds(lambda: steps.append(textbook.train(env, 10_000, 0.99)))
+    return steps[0] / seconds
+
+
+def own_rule() -> Row:
+    """At lam = 1 the starter's rule plays the same episodes as the built-in one, and does all of its own work."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+        main(["init", "."])
+        theirs = product_rate("algorithm=lambda_return algorithm.lam=1 schedule=constant")
+    return compared("The docs' own update rule", theirs, product_rate(TEXTBOOK), "the built-in", 0.8)
