@@ -60,16 +60,13 @@ def module_files(modules: Iterable[str], folders: Sequence[Path]) -> dict[str, P
 
 
 @contextmanager
-def importable(modules: Iterable[str], folders: Sequence[Path]) -> Iterator[None]:
+def importable(modules: Sequence[str], folders: Sequence[Path]) -> Iterator[None]:
     """Within this, the user's modules import as their files are now, even after an edit in a notebook."""
-    current = {name: (file, file.read_bytes()) for name, file in module_files(modules, folders).items()}
-    if not current:
+    if all(name.partition(".")[0] == "mcexp" for name in modules):
         yield
         return
     with _lock, tempfile.TemporaryDirectory() as no_bytecode:
-        if any(_imported.get(name) != state for name, state in current.items()):
-            _forget(current, folders)
-            _imported.update(current)
+        _forget_stale(modules, folders)
         # Python's bytecode cache misses an edit made within the second, and would litter the user's folder.
         before = sys.path[:], sys.pycache_prefix, sys.dont_write_bytecode
         sys.path[:0], sys.pycache_prefix, sys.dont_write_bytecode = map(str, folders), no_bytecode, True
@@ -102,16 +99,21 @@ def blamed(doing: str) -> Iterator[None]:
         ) from error
 
 
-def _forget(modules: Iterable[str], folders: Sequence[Path]) -> None:
-    """Drop every module of the user's, since any may hold functions of one that has changed."""
-    packages = {name.partition(".")[0] for name in modules}
-    for package in packages:
-        taken = package in sys.stdlib_module_names
-        if taken and PathFinder.find_spec(package, list(map(str, folders))):
-            raise McexpError(f"{package}.py has the name of one of Python's own modules; rename your file")
-    for name in {*_imported, *modules, *packages} - {"__main__", *sys.stdlib_module_names}:
+def _forget_stale(modules: Sequence[str], folders: Sequence[Path]) -> None:
+    """If one module has changed, drop them all, since any may hold its functions."""
+    current = {name: (file, file.read_bytes()) for name, file in module_files(modules, folders).items()}
+    packages = {name.partition(".")[0] for name in (*modules, *current)}
+    local = {name for name in packages if PathFinder.find_spec(name, list(map(str, folders)))}
+    if taken := local & sys.stdlib_module_names & current.keys():
+        raise McexpError(f"{taken.pop()}.py has the name of one of Python's own modules; rename your file")
+    # A file of the user's that someone else imported may have been edited since.
+    stale = {name for name in current.keys() - _imported.keys() if name.partition(".")[0] in local}
+    if any(_imported[name] != current.get(name) for name in _imported.keys() & {*modules, *current}):
+        stale |= {*_imported, *local}
+        _imported.clear()
+    for name in stale - sys.stdlib_module_names:
         sys.modules.pop(name, None)
-    _imported.clear()
+    _imported.update(current)
 
 
 def _imports(file: Path, package: str) -> list[str]:

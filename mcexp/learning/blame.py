@@ -1,5 +1,6 @@
 """Numba's pages of errors, cut down to one line about the user's own code."""
 
+import dis
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from mcexp.learning.recipe import Part
 DEBUG_ADVICE = "debug=true runs it in plain Python"
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):')
 _CAUSE = re.compile(
-    r"(Untyped global name '\w+'|NameError: .*|Unknown attribute '\w+'|Cannot unify .*? for '\w+"
+    r"(Untyped global name '\w+'|Unknown attribute '\w+'|Cannot unify .*? for '\w+"
     r"|No implementation of function Function\(<(?:built-in function|function|ufunc|class) '?([\w.]+)"
     r"|Use of unsupported .*|Unsupported .*|Invalid use of .*|Can't unify return type|failed to unpack .*"
     r"|Cannot infer the type of variable '\w+'|The use of .* is unsupported|Module .* has no attribute \w+)"
@@ -19,29 +20,33 @@ _CAUSE = re.compile(
 
 def uncompilable(error: Exception, parts: Iterable[Part]) -> McexpError:
     text = re.sub(r"\x1b\[\d*m", "", str(error))
-    package = Path(__file__).parents[1]
-    places = [
-        match
-        for match in _PLACE.finditer(text)
-        if (file := Path(match[1]).resolve()).is_file()
-        and package not in file.parents
-        and "numba" not in file.parts
-    ]
-    if places:
-        place, text = f"{places[0][1]}, line {places[0][2]}", text[: places[0].start()]
-    else:  # the function compiles, but what it returns does not fit the loop
-        code = next(part.function.__code__ for part in parts if not part.is_built_in)
-        place = f"{code.co_filename}, line {code.co_firstlineno}"
-    causes = list(_CAUSE.finditer(text))
-    if not places or not causes:
-        cause = "check what it returns" if not places else type(error).__name__
-    elif causes[-1][2]:
-        cause = f"{causes[-1][2]} does not take these arguments"
+    theirs = [part.function.__code__ for part in parts if not part.is_built_in]
+    if mention := next((match for match in _PLACE.finditer(text) if _is_theirs(Path(match[1]))), None):
+        file, line, cause = mention[1], mention[2], _last_cause(text[: mention.start()])
+    elif undefined := re.search(r"name '(\w+)' is not defined", text):  # Numba gives no place for this
+        uses = [
+            (code.co_filename, step.positions.lineno)
+            for code in theirs
+            for step in dis.get_instructions(code)
+            if step.argval == undefined[1] and step.positions
+        ]
+        (file, line), cause = (*uses, (theirs[0].co_filename, theirs[0].co_firstlineno))[0], undefined[0]
     else:
-        cause = causes[-1][1][:120]
-    return McexpError(
-        f"{place}: Numba cannot compile this ({cause}); keep to numbers and NumPy arrays, or {DEBUG_ADVICE}"
-    )
+        file, line, cause = theirs[0].co_filename, theirs[0].co_firstlineno, "check what it returns"
+    mend = f"keep to numbers and NumPy arrays, or {DEBUG_ADVICE}"
+    return McexpError(f"{file}, line {line}: Numba cannot compile this ({cause}); {mend}")
+
+
+def _is_theirs(file: Path) -> bool:
+    file = file.resolve()
+    return file.is_file() and Path(__file__).parents[1] not in file.parents and "numba" not in file.parts
+
+
+def _last_cause(text: str) -> str:
+    """The innermost complaint comes last."""
+    if not (causes := list(_CAUSE.finditer(text))):
+        return "a type that it does not support"
+    return f"{causes[-1][2]} does not take these arguments" if causes[-1][2] else causes[-1][1][:120]
 
 
 def failed(error: Exception) -> McexpError:

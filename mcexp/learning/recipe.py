@@ -1,7 +1,6 @@
 """A learning method as data: which parts to compose, and with what settings."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -55,7 +54,7 @@ class Part:
 
     def sibling(self, suffix: str) -> "Part | None":
         """The function NAME_suffix that stands beside this one, with the same settings."""
-        found = getattr(sys.modules[self.function.__module__], f"{self.function.__name__}_{suffix}", None)
+        found = self.function.__globals__.get(f"{self.function.__name__}_{suffix}")
         return found and Part(found, self.settings)
 
 

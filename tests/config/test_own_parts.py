@@ -96,7 +96,7 @@ def test_an_edited_helper_is_never_run_stale():
         ("episode.reward[0]", r"mine.py, line 5: Numba cannot compile this.*'reward'"),
         ("lern(agent, 0, 0, 1.0)", r"mine.py, line 5: Numba cannot compile this.*lern"),
         ("learn(agent, 0, 1.0)", r"mine.py, line 5: Numba cannot compile this.*learn"),
-        ("learn(agent, 0.5, 0, 1.0)", r"mine.py, line 5: Numba cannot compile this.*learn"),
+        ("learn(agent, 0.5, 0, 1.0)", r"mine.py, line 5: Numba cannot compile this.*float64"),
         ("return (", r"mine.py, line 5: '\(' was never closed"),
         ("episode.returns[10_000] = 1", r"IndexError.*debug=true"),
         ("learn(agent, 99, 0, 1.0)", r"outside the table"),
