@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not spread
 FAR_OUT = 3  # interquartile ranges beyond a quartile
-FADING = 1  # the power of the training done by which a stray's distance is divided
+FADING = 2  # the power of the training done by which a stray's distance is divided
 FEW_TRIALS = 15  # below this, the observed extremes say too little about the range
 
 

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from mcexp.analysis.tables import Line, Table
+from mcexp.analysis.tables import MEAN, Line, Table
 from mcexp.analysis.text import shortened
 
 MOST_LINES = 36  # in one float, which cannot break across pages
@@ -72,7 +72,7 @@ def _letter(letter: str) -> str:
 def _parts(table: Table) -> Iterator[list[str | Line]]:
     """Headings and lines, a float's worth at a time. A block that is cut gets its heading again."""
     part: list[str | Line] = []
-    used, room = 0, _name_room(table)
+    used, (room, stacked) = 0, _shape(table)
     for heading, lines in table.sections:
         for index, line in enumerate(lines):
             if used >= MOST_LINES:
@@ -82,28 +82,37 @@ def _parts(table: Table) -> Iterator[list[str | Line]]:
                 part.append(heading)
                 used += 2
             part.append(line)
-            used += 1 + min(len(line.cells[0]), 200) // room
+            used += max(1 + stacked, 1 + min(len(line.cells[0]), 200) // room)
     yield part
 
 
-def _name_room(table: Table) -> int:
-    """How many letters are left for the names."""
-    cells = [table.header] + [line.cells for _, lines in table.sections for line in lines]
-    numbers = sum(max(map(len, column)) + 2 for column in list(zip(*cells, strict=True))[1:])
-    return max(TEXT_LETTERS - numbers, 18)
+def _shape(table: Table) -> tuple[int, bool]:
+    """How many letters are left for the names, and whether intervals must go below their means for that."""
+    names, *columns = zip(
+        table.header, *(line.cells for _, lines in table.sections for line in lines), strict=True
+    )
+
+    def room(pieces: Callable[[str], list[str]]) -> int:
+        widths = (
+            [len(part) + part.count("-") for cell in column for part in pieces(cell)] for column in columns
+        )
+        return TEXT_LETTERS - sum(max(width) + 2 for width in widths)
+
+    if (beside := room(lambda cell: [cell])) >= min(max(map(len, names)), 40):
+        return beside, False
+    return max(room(lambda cell: cell.split(" [")), 14), True
 
 
 def _float(table: Table, part: list[str | Line], first: bool) -> str:
-    room, columns = _name_room(table), len(table.header)
+    (room, stacked), columns = _shape(table), len(table.header)
     body = []
     for entry in part:
         if isinstance(entry, str):
             heading = _boxed(entry, TEXT_LETTERS - 6)
             body += [r"\midrule", f"\\multicolumn{{{columns}}}{{@{{}}l@{{}}}}{{\\itshape {heading}}} \\\\"]
         else:
-            numbers = [_number(cell) for cell in entry.cells[1:]]
-            if entry.bold:
-                numbers[1] = f"\\textbf{{\\boldmath {numbers[1]}}}"
+            cells = enumerate(entry.cells[1:], start=1)
+            numbers = [_number(cell, stacked, bold=entry.bold and column == MEAN) for column, cell in cells]
             body += [r"\midrule"] * (not body) + [
                 " & ".join([_boxed(entry.cells[0], room), *numbers]) + r" \\"
             ]
@@ -115,7 +124,7 @@ def _float(table: Table, part: list[str | Line], first: bool) -> str:
         r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
         f"\\begin{{tabular}}{{@{{}}l{'r' * (columns - 1)}@{{}}}}",
         r"\toprule",
-        " & ".join(map(escaped, table.header)) + r" \\",
+        " & ".join(_two_lines(*map(escaped, _split(name)), stacked) for name in table.header) + r" \\",
         *body,
         r"\bottomrule",
         r"\end{tabular}",
@@ -141,10 +150,18 @@ def _breakable(text: str) -> str:
     return " ".join(map(word, text.split(" ")))
 
 
-def _number(cell: str) -> str:
-    return (
-        re.sub(r"(?<!e)-", "$-$", cell)
-        .replace("<", "$<$")
-        .replace(" †", r"\rlap{$^\dagger$}")
-        .replace(" ‡", r"\rlap{$^\ddagger$}")
-    )
+def _number(cell: str, stacked: bool, bold: bool) -> str:
+    signed = re.sub(r"(?<!e)-", "$-$", cell).replace("<", "$<$")
+    mean, interval = _split(signed.replace(" †", r"\rlap{$^\dagger$}").replace(" ‡", r"$^\ddagger$"))
+    return _two_lines(f"\\textbf{{\\boldmath {mean}}}" if bold else mean, interval, stacked)
+
+
+def _split(cell: str) -> tuple[str, str]:
+    mean, bracket, interval = cell.partition(" [")
+    return mean, bracket.strip() + interval
+
+
+def _two_lines(upper: str, lower: str, stacked: bool) -> str:
+    if not (stacked and lower):
+        return f"{upper} {lower}".rstrip()
+    return f"\\begin{{tabular}}[t]{{@{{}}r@{{}}}}{upper}\\\\{{\\scriptsize {lower}}}\\end{{tabular}}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from mcexp.analysis.tables import Line, Table
+from mcexp.analysis.tables import MEAN, Line, Table
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white; margin: 2rem auto;
@@ -61,7 +61,7 @@ def _plain(text: str) -> str:
 
 
 def _emphasised(cells: list[str], line: Line, bold: str) -> list[str]:
-    return [bold.format(cell) if line.bold and index == 2 else cell for index, cell in enumerate(cells)]
+    return [bold.format(cell) if line.bold and index == MEAN else cell for index, cell in enumerate(cells)]
 
 
 def page(title: str, introduction: str, chapters: Sequence[Chapter]) -> str:

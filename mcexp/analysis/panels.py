@@ -55,7 +55,7 @@ def panel_figure(
     *,
     legend: Mapping[str, Artist],
     heights: Sequence[float] | None = None,
-    left: float = 0.55,
+    left: float = 0.6,
     right: float = 0.14,
 ) -> tuple[Figure, list[Axes]]:
     """A panel per title. Heights, and the margins `left` and `right`, are in inches."""
@@ -126,6 +126,6 @@ def name_axes(axes: Axes, x: str, y: str) -> None:
     axes.set_xlabel(wrapped(x, width, 1))
     axes.set_ylabel(y)
     axes.xaxis.set_label_coords(0.5, -0.21 / height)
-    axes.yaxis.set_label_coords(-0.4 / width, 0.5)
+    axes.yaxis.set_label_coords(-0.46 / width, 0.5)
     plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)

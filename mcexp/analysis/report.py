@@ -27,6 +27,7 @@ from mcexp.analysis.value_picture import value_picture
 
 DPI = 300
 MOST_VALUE_PICTURES = 12
+MOST_PLACES = 6  # named after a note
 UNEQUAL_EXPERIENCE = 1.5  # the ratio of steps taken at which equal episodes stop being a fair budget
 
 
@@ -115,22 +116,22 @@ def _introduction(study: Study) -> str:
 
 def _notes(study: Study) -> list[str]:
     doubts: dict[str, list[str]] = {}
+    unequal = []
     for contest in study.contests:
         for arm in contest.arms:
             for note in arm.notes:
                 doubts.setdefault(note, []).append(f"{contest.label}: {arm.label}")
-    notes = [
-        f"{names[0]}{f' and {len(names) - 1} more' * (len(names) > 1)}. {note}"
-        for note, names in doubts.items()
-    ]
-    for contest in study.contests:
         steps = [float(np.mean(arm.finals("steps"))) for arm in contest.arms]
         if max(steps) > UNEQUAL_EXPERIENCE * min(steps):
-            notes.append(
-                f"{contest.label}: the same episodes took from {min(steps):,.0f} to {max(steps):,.0f} steps. "
-                "To compare on equal experience, give the budget as steps=."
-            )
-    return [*map(printable, notes)]
+            unequal.append(f"{contest.label}: {min(steps):,.0f} to {max(steps):,.0f} steps")
+    if unequal:
+        doubts["Equal episodes were unequal experience. To compare by steps, give the budget as steps=."] = (
+            unequal
+        )
+    return [
+        printable(f"{note} ({'; '.join(places[:MOST_PLACES])}{'; and more' * (len(places) > MOST_PLACES)})")
+        for note, places in doubts.items()
+    ]
 
 
 def _runs(study: Study) -> Table:

@@ -90,13 +90,14 @@ def plain_ticks(axis: Axis, most: int = 5) -> None:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     elif np.ptp(np.log10(axis.get_view_interval())) < 2:  # too few powers of ten to read the scale from
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value)))
+    powers = axis.get_scale() == "log" and min(axis.get_view_interval()) < 1e-4
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, powers)))
     axis.set_minor_locator(NullLocator())
 
 
-def tick_text(value: float) -> str:
+def tick_text(value: float, as_power: bool = False) -> str:
     size = abs(value)
-    if size >= 1e12 or 0 < size < 1e-4:
+    if as_power or size >= 1e12 or 0 < size < 1e-4:
         digits, power = f"{value:.2e}".split("e")
         text = f"{float(digits):g}e{int(power)}"
     else:

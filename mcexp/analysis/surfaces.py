@@ -32,7 +32,7 @@ def value_surfaces(result: Result, width: float) -> Figure:
         max(np.ceil(finite.max(initial=0)), np.floor(finite.min(initial=0)) + 1),
     )
     for index, panel in enumerate(layout.panels):
-        axes = figure.add_subplot(down, across, index + 1, projection="3d")
+        axes = figure.add_subplot(down, across, index + 1, projection="3d", computed_zorder=False)
         states = np.array(panel.states)[::-1]
         y, x = np.indices(states.shape)
         if exact is not None:

@@ -11,6 +11,8 @@ from mcexp.analysis.study import Study, problem
 from mcexp.analysis.summary import budget_text
 from mcexp.analysis.text import printable, rounded, with_interval
 
+MEAN = 2  # the column that may be bold
+
 
 @dataclass(frozen=True)
 class Line:

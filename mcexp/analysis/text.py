@@ -45,9 +45,9 @@ def rounded(value: float, width: float = 0.0) -> str:
     if not 0 < width < math.inf:
         return f"{value:z,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:z.4g}"
     decimals = 1 - math.floor(math.log10(width))
-    if decimals > 6 or abs(value) >= 1e9:
-        return f"{value:z.4g}"
-    return f"{value:z,.{max(decimals, 0)}f}"
+    if value and (decimals > 6 or abs(value) >= 1e9):
+        return f"{value:.{min(max(decimals + math.floor(math.log10(abs(value))), 1), 8)}e}"
+    return f"{value:z,.{min(max(decimals, 0), 6)}f}"
 
 
 def with_interval(mean: float, low: float, high: float) -> str:

@@ -27,6 +27,8 @@ def value_picture(result: Result, width: float = 6.0, trial: int = 0) -> Figure:
 
 def _state_values(result: Result, trial: int, values: NDArray[np.float64]) -> Figure:
     exact, policy, layout = result.reference.v, greedy(result, trial), result.layout
+    if exact is None and len(values) == 1 and result.reference.start_value is not None:
+        exact = np.array([result.reference.start_value])
     states = np.array(layout.panels[0].states[0]) if layout else np.arange(len(values))
     states = states[(states >= 0) & ~result.terminal[states]]
     title = (layout.column_title if layout else "") or "State"

@@ -1,10 +1,10 @@
-"""Quick versions of the simulations of scripts/coverage.py, each with two standard errors to spare."""
+"""Quick versions of the simulations of scripts/interval_coverage.py, each with two standard errors to spare."""
 
 import numpy as np
 import pytest
 
 from mcexp.analysis.intervals import curve_interval, mean_interval
-from scripts import coverage
+from scripts import interval_coverage as coverage
 
 every_law = pytest.mark.parametrize("law", coverage.LAWS.values(), ids=coverage.LAWS)
 

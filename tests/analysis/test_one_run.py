@@ -130,4 +130,5 @@ def test_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers():
 def test_digits_follow_the_interval():
     assert with_interval(0.518234, 0.512111, 0.524999) == "0.518 [0.512, 0.525]"
     assert with_interval(-1234.56, -1500.1, -1000.9) == "-1,235 [-1,500, -1,001]"
+    assert with_interval(2.481e-6, 1.681e-6, 3.594e-6) == "2.5e-06 [1.7e-06, 3.6e-06]"
     assert with_interval(-13.0, -13.0, -13.0) == "-13"

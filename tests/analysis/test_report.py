@@ -79,9 +79,12 @@ def test_the_table_compiles_within_the_margins(files):
 
 
 def test_a_long_table_is_split_over_pages():
-    study = study_with(*(made_up(NOISE[n], settings={"schedule.value": n}) for n in range(100)))
+    study = study_with(
+        *(made_up(NOISE[n] / 10 - n / 1000, settings={"schedule.value": n}) for n in range(100))
+    )
     log = compiled(latex([standings_table(study, standings(study)["greedy_return"], tolerance=False)]))
     assert "too large" not in log
+    assert "Overfull" not in log
     assert Path("table.tex").read_text().count("schedule.value=") == 100
 
 
