@@ -56,12 +56,18 @@ def _tables(start, probability, successor, reward):
     )
 
 
+@numba.njit(forceinline=True, _nrt=False)
+def nth(legal, s, k):
+    """The k-th legal action. `legal` is None where all are."""
+    return k if legal is None else legal[s, k]
+
+
 @numba.njit(inline="always")
 def greedy(q, legal, n_legal, s):
     """The argmax, with ties broken at random."""
-    best, tied = legal[s, 0], 1
+    best, tied = nth(legal, s, 0), 1
     for k in range(1, n_legal[s]):
-        a = legal[s, k]
+        a = nth(legal, s, k)
         if q[s, a] > q[s, best]:
             best, tied = a, 1
         elif q[s, a] == q[s, best]:
@@ -76,7 +82,7 @@ def summarise(q, legal, n_legal, s):
     """The highest value, how many actions have it, and the mean value."""
     highest, tied, total = -np.inf, 0, 0.0
     for k in range(n_legal[s]):
-        value = q[s, legal[s, k]]
+        value = q[s, nth(legal, s, k)]
         total += value
         if value > highest:
             highest, tied = value, 1
@@ -113,36 +119,22 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
     curve = ("constant", "power", "glie", "linear", "exponential", "greedy", "visits").index(schedule)
     forgetting = ("sample_average", "constant", "harmonic", "polynomial").index(step_size)
 
-    @numba.njit(cache=True, nogil=True)
-    def train(
-        start,
-        cumulative,
-        successor,
-        reward,
-        legal,
-        n_legal,
-        policy,
-        gamma,
-        cap,
-        noise,
-        q,
-        n,
-        first,
-        last,
-        budget,
-        seed,
-    ):
+    def train(start, cumulative, successor, reward, legal, n_legal, policy, gamma, cap, noise, q, n, *span):
+        trace = np.empty(cap, np.int64), np.empty(cap, np.int64), np.empty(cap), np.empty(cap)
+        counts = np.zeros(q.shape, np.int64), np.full(q.shape, -1), np.zeros(len(q))
+        lookups = np.flatnonzero(n_legal), policy, policy.cumsum(axis=1) * (1 + 1e-12)
+        model = start, cumulative, successor, reward, None if (n_legal % legal.shape[1] == 0).all() else legal
+        return loop(*model, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, span)
+
+    # Without reference counts, which would cost the inlined helpers a third of their speed.
+    @numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    def loop(start, cumulative, successor, reward, legal, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, span):
+        states, actions, rewards, chances = trace
+        first_time, seen_in, arrivals = counts
+        live, policy, choices = lookups
+        first, last, budget, seed = span
         np.random.seed(seed)
-        states, actions, rewards, chances = (
-            np.empty(cap, np.int64),
-            np.empty(cap, np.int64),
-            np.empty(cap),
-            np.empty(cap),
-        )
-        first_time, seen_in, arrivals = np.zeros(q.shape, np.int64), np.full(q.shape, -1), np.zeros(len(q))
-        live, choices, steps, collected = np.flatnonzero(n_legal), policy.copy(), 0, 0.0
-        for s in range(len(policy)):
-            choices[s] = np.cumsum(policy[s]) * (1 + 1e-12)
+        steps, collected = 0, 0.0
 
         def epsilon_at(k):
             if curve == 0:
@@ -172,14 +164,14 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
                 epsilon = 100 / (100 + arrivals[s])
                 arrivals[s] += 1
             if sampled or np.random.random() < epsilon:
-                return legal[s, np.random.randint(n_legal[s])]
+                return nth(legal, s, np.random.randint(n_legal[s))]
             return greedy(q, legal, n_legal, s)
 
         for episode in range(first, last):
             epsilon = epsilon_at(episode)
             if exploring_starts:
                 s = live[np.random.randint(len(live))]
-                a = legal[s, np.random.randint(n_legal[s])]
+                a = nth(legal, s, np.random.randint(n_legal[s))]
             else:
                 s = np.searchsorted(start, np.random.random(), side="right")
                 a = act(s, epsilon)
