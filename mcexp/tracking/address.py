@@ -37,7 +37,13 @@ def locate(uri: str | None = None) -> Address:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
     if uri.startswith(SQLITE):
         database = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).expanduser().resolve()
-        if database.is_dir() or database.name == ":memory:":
+        try:
+            is_folder = database.is_dir()
+        except OSError as error:
+            raise McexpError(
+                f"cannot look for a store at {database} ({error.strerror}): choose another"
+            ) from None
+        if is_folder or database.name == ":memory:":
             raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
         return Address(sqlite_uri(database), database)
     if "://" not in uri or uri.startswith(("file:", "sqlite")):

@@ -15,7 +15,7 @@ from mcexp.tracking import names
 from mcexp.tracking.address import scrubbed
 from mcexp.tracking.files import write_files, writing
 from mcexp.tracking.interrupts import terminable, within
-from mcexp.tracking.mlflow_store import Point, Store
+from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
 from mcexp.tracking.run import CODE, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, INPUTS, REASON
 from mcexp.tracking.store import open_store
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mcexp.result import Result
     from mcexp.tracking.record import Origin
 
-PARTING_SECONDS = {"KILLED": 0.6, "FAILED": 5.0}  # how long a store may take to note that a run has stopped
+CTRL_C_SECONDS = 0.7  # how long a server may take to note it
 
 
 def start_run(
@@ -68,8 +68,9 @@ def note_stop(store: Store, run_ids: Iterable[str], error: BaseException) -> Non
         status, reason = "FAILED", f"{cause}{error}"
     else:
         status, reason = "KILLED", "interrupted"
+    seconds = CTRL_C_SECONDS if status == "KILLED" and store.address.is_server else ANSWER_SECONDS
     with suppress(McexpError, TimeoutError):
-        within(PARTING_SECONDS[status], lambda: stop_runs(store, run_ids, status, reason))
+        within(seconds, lambda: stop_runs(store, run_ids, status, reason))
 
 
 @contextmanager

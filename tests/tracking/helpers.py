@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -59,6 +60,8 @@ def assert_same(ours, theirs):
 def started(*words, module="mcexp", env=None, **options):
     """A real process, which does not outlive the block."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+    # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
         [sys.executable, "-m", module, *words], env=os.environ | (env or {}), **pipes
     ) as child:

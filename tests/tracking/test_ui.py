@@ -52,9 +52,8 @@ def test_the_link_opens_a_sweeps_charts_after_the_folder_has_moved(empty_databas
             .first
         )
         chart.locator(".scatterlayer .trace").nth(2).wait_for(state="attached")
-        assert chart.locator(".scatterlayer .trace").count() == 3
+        assert sorted(re.findall(r"frozen_lake (\w+) mc_recency", chart.text_content())) == schedules
         page.screenshot(path=tmp_path / "charts.png")
-        assert not page.get_by_text("frozen_lake greedy").count()
         browser.close()
         assert answers(f"{origin}/get-artifact?run_uuid={runs[0]}&path=learning_curve.png")
 
