@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from mcexp.analysis.intervals import NO_REACH, ROUNDING, Floats, Interval, Reach, mean_interval
 
 RESAMPLES = 2000
+TOO_FEW_SIGNS = 5  # differing pairs, after which the next may as well differ the other way
 SMALLEST_P = 1e-12  # that a level of 1 - p can resolve
 
 
@@ -27,13 +28,14 @@ def paired_difference(
     """first - second, trial by trial. The test is the paired t-test, made to agree with the interval."""
     differences = first - second
     differences[abs(differences) <= ROUNDING * np.maximum(abs(first), abs(second))] = 0
-    n, p = len(differences), math.nan
+    n, p, differing = len(differences), math.nan, int(np.count_nonzero(differences))
     if n > 1:
         # Where few pairs differ, or all by the same amount, t is too sure. No exact test gives less.
-        least = 2.0 ** (1 - int(np.count_nonzero(differences)))
+        least = 2.0 ** (1 - differing)
         p = max(_t_test(differences.mean(), differences.var(ddof=1) / n, n - 1), min(least, 1))
     a, b = reaches
-    reach = Reach(np.fmax(a.down, b.up), np.fmax(a.up, b.down))
+    either_way = abs(differences).max() + abs(differences.mean()) if differing <= TOO_FEW_SIGNS else 0.0
+    reach = Reach(np.fmax.reduce([a.down, b.up, either_way]), np.fmax.reduce([a.up, b.down, either_way]))
     return _difference(lambda level: mean_interval(differences, level, reach), p, paired=True)
 
 

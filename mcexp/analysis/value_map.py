@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mcexp.analysis.learned import Greedy, greedy, state_values, visited
 from mcexp.analysis.style import COLUMN, INK, PALETTE, WARNING, ink_on, placed, plain_ticks
 from mcexp.analysis.text import rounded, shortened
+from mcexp.analysis.track import draw_routes, legs, track_values
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Result
 
@@ -33,7 +34,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
     values = np.where(visited(result, trial) & np.isfinite(values), values, np.nan)
     policy = greedy(result, trial) if layout.kind == "grid" else None
     if layout.kind == "track":
-        grids = [_track_values(result, values, trial)]
+        grids = [track_values(result, values, trial)]
     else:
         grids = [np.append(values, np.nan)[np.array(panel.states)] for panel in layout.panels]
     known = np.concatenate([grid[~np.isnan(grid)] for grid in grids])
@@ -51,7 +52,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
         if cell >= SMALLEST_GLYPH_CELL:
             _letters(axes, marks, ink, np.isnan(grid) | (layout.kind == "track"), cell)
         if layout.kind == "track":
-            _routes(axes, result)
+            draw_routes(axes, result)
         elif policy and cell >= SMALLEST_GLYPH_CELL:
             _policy(axes, layout, panel, policy, ink, cell)
         elif not policy and cell >= SMALLEST_NUMBER_CELL:
@@ -74,6 +75,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
     keys = {
         "Framed: not optimal.": drawn and policy and policy.departs.any(),
         "Blank: never visited.": unseen,
+        "×: crash.": layout.kind == "track" and len(legs(result)[1]),
     }
     key = "  ".join(text for text, applies in keys.items() if applies)
     figure.text(0.5, 0.06 / figure.get_figheight(), key, ha="center", size=7, color=INK)
@@ -116,31 +118,6 @@ def _colour_bar(figure: Figure, scale: Normalize) -> None:
     bar.yaxis.tick_right()
     bar.set_frame_on(False)
     plain_ticks(bar.yaxis, 5)
-
-
-def _track_values(result: Result, values: NDArray[np.float64], trial: int) -> NDArray[np.float64]:
-    """Each cell's mean value over the speeds it was visited at, weighted by visits."""
-    assert result.layout is not None
-    shape = np.shape(result.layout.panels[0].states)
-    seen = np.flatnonzero(~np.isnan(values))
-    cells = np.ravel_multi_index(tuple(_cells(result, seen).T), shape)
-    weights = result.visits[trial].reshape(len(values), -1).sum(axis=1)[seen]
-    totals, counts = (np.bincount(cells, part, np.prod(shape)) for part in (weights * values[seen], weights))
-    return (totals / np.where(counts > 0, counts, np.nan)).reshape(shape)
-
-
-def _cells(result: Result, states: NDArray[np.int64] | list[int]) -> NDArray[np.int64]:
-    """On a track, a state's label begins with its row and column."""
-    labels = (result.states[state] for state in states)
-    return np.array([label[:2] for label in labels if isinstance(label, tuple)], dtype=int).reshape(-1, 2)
-
-
-def _routes(axes: Axes, result: Result) -> None:
-    routes = [_cells(result, path)[:, ::-1] for path in result.paths]
-    axes.add_collection(LineCollection(routes, colors="white", linewidths=1.9), autolim=False)
-    axes.add_collection(LineCollection(routes, colors="black", linewidths=0.8), autolim=False)
-    stops = np.concatenate([np.empty((0, 2)), *routes])
-    axes.plot(*stops.T, "o", color="black", markeredgecolor="white", markeredgewidth=0.4, markersize=2.8)
 
 
 def _letters(

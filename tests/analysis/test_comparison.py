@@ -43,6 +43,11 @@ def test_a_constant_difference_counts_as_so_many_coin_tosses():
     assert unpaired_difference(np.full(3, -13.0), np.full(3, -17.0)).p == 2 / 20
 
 
+def test_two_lucky_pairs_do_not_put_the_interval_above_zero():
+    found = paired_difference(np.array([2.0] * 2 + [0] * 48), np.zeros(50))
+    assert found.low < 0 < found.high
+
+
 def test_rounding_is_no_difference():
     assert paired_difference(np.full(50, 0.1 + 0.2), np.full(50, 0.3)).p == 1
     assert unpaired_difference(np.full(50, 0.1 + 0.2), np.full(50, 0.3)).p == 1

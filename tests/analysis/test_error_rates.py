@@ -1,4 +1,4 @@
-"""Quick versions of the simulations of scripts/interval_coverage.py, each with two standard errors to spare."""
+"""Quick versions of the simulations of scripts/interval_coverage.py, with two standard errors to spare."""
 
 import numpy as np
 import pytest

@@ -12,6 +12,7 @@ from mcexp.analysis.policy_text import draw_policy, policy_text
 from mcexp.analysis.run_figures import run_figures
 from mcexp.analysis.summary import summary
 from mcexp.analysis.text import csv_text, with_interval
+from mcexp.analysis.track import legs
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Reference
 from tests.analysis.made_up import card_chart, grid, made_up
@@ -78,6 +79,17 @@ def track():
     result = made_up(states=6, layout=grid(2, 3, "ab", kind="track"))
     result.states, result.paths = [(*divmod(state, 3), 0, 0) for state in range(6)], [[3, 1, 2]]
     return result
+
+
+def test_a_route_breaks_at_a_crash_and_ends_on_the_finish():
+    layout = Layout([Panel([[-1] * 3] * 2, marks=["..G", "S.#"])], ["a", "b"], "track")
+    result = made_up(states=3, layout=layout)
+    result.states, result.actions = [(1, 0, 0, 0), (0, 0, 1, 0), (0, 1, 1, 1)], [(0, 0), (-1, 0)]
+    result.q[0, 2], result.paths = [0, 1], [[0, 1, 0, 2]]
+    (crashed, finished), crashes = legs(result)
+    assert crashed.tolist() == [[0, 1], [0, 0]]
+    assert crashes.tolist() == [[0, 0]]
+    assert finished.round().tolist() == [[0, 1], [1, 0], [2, 0]]
 
 
 def unvisited():
