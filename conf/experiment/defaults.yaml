@@ -16,6 +16,9 @@ report:
   out: reports/defaults
   title: The default against the textbook's settings
   width: page
+  metric:
+    greedy_return:
+    regret: {log_y: true}
   baseline: mc_recency
   labels:
     mc_recency: default
