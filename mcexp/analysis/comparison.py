@@ -35,7 +35,7 @@ def paired_difference(
         p = max(_t_test(differences.mean(), differences.var(ddof=1) / n, n - 1), min(least, 1))
     a, b = reaches
     either_way = abs(differences).max() + abs(differences.mean()) if differing <= TOO_FEW_SIGNS else 0.0
-    reach = Reach(np.fmax.reduce([a.down, b.up, either_way]), np.fmax.reduce([a.up, b.down, either_way]))
+    reach = Reach(np.fmax(np.fmax(a.down, b.up), either_way), np.fmax(np.fmax(a.up, b.down), either_way))
     return _difference(lambda level: mean_interval(differences, level, reach), p, paired=True)
 
 

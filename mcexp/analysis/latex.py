@@ -124,7 +124,7 @@ def _float(table: Table, part: list[str | Line], first: bool) -> str:
         r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
         f"\\begin{{tabular}}{{@{{}}l{'r' * (columns - 1)}@{{}}}}",
         r"\toprule",
-        " & ".join(_two_lines(*map(escaped, _split(name)), stacked) for name in table.header) + r" \\",
+        " & ".join(_two_lines(*_split(name.replace("%", r"\%")), stacked) for name in table.header) + r" \\",
         *body,
         r"\bottomrule",
         r"\end{tabular}",
