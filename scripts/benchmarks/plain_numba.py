@@ -164,14 +164,14 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
                 epsilon = 100 / (100 + arrivals[s])
                 arrivals[s] += 1
             if sampled or np.random.random() < epsilon:
-                return nth(legal, s, np.random.randint(n_legal[s))]
+                return nth(legal, s, np.random.randint(n_legal[s]))
             return greedy(q, legal, n_legal, s)
 
         for episode in range(first, last):
             epsilon = epsilon_at(episode)
             if exploring_starts:
                 s = live[np.random.randint(len(live))]
-                a = nth(legal, s, np.random.randint(n_legal[s))]
+                a = nth(legal, s, np.random.randint(n_legal[s]))
             else:
                 s = np.searchsorted(start, np.random.random(), side="right")
                 a = act(s, epsilon)
