@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.measure import Row
 from benchmarks.whole import BARE, HANDWRITTEN, MCEXP, empty_folder, slowdown, timed
 
-TWELVE = ("-m", "env=frozen_lake,frozen_lake_8x8,cliff,taxi", "schedule=constant,glie,power", "trials=50")
+TWELVE = ("env=frozen_lake,frozen_lake_8x8,cliff,taxi", "schedule=constant,glie,power", "trials=50")
 NO_TRAINING = ("trials=2", "episodes=100")
 
 
@@ -17,7 +17,7 @@ def rows() -> Iterator[Row]:
 
 def _twelve_configurations() -> Row:
     seconds = []
-    for app in ((*MCEXP, "env.gamma=0.99"), HANDWRITTEN):
+    for app in ((*MCEXP, "-m", "env.gamma=0.99"), (*HANDWRITTEN, "-m")):
         with empty_folder() as folder:
             timed(folder, *app, *TWELVE, *NO_TRAINING)  # compiles, and makes the store
             seconds.append(timed(folder, *app, *TWELVE).wall)
@@ -32,7 +32,7 @@ def _one_more_job() -> Row:
     for app in ((*MCEXP, "trials=50", "episodes=100"), (*BARE, "logs=series")):
         with empty_folder() as folder:
             timed(folder, *app)
-            few, many = (timed(folder, *app, "-m", f"seed=range({seeds})").wall for seeds in ("1,3", "3,15"))
+            few, many = (timed(folder, *app, f"seed=range({seeds})", "-m").wall for seeds in ("1,3", "3,15"))
             seconds.append((many - few) / 10)
     return slowdown(
         "One more job, figures included, against one that logs the same series", *seconds, at_most=2
