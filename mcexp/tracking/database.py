@@ -42,7 +42,7 @@ class Database:
                     SqlAlchemyStore(sqlite_uri(draft), self.home.as_uri()).engine.dispose()
 
     def _connection(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(f"{self.file.as_uri()}?mode=rw", BUSY_SECONDS, uri=True))
+        return closing(sqlite3.connect(f"{self.file.as_uri()}?mode=rw", timeout=BUSY_SECONDS, uri=True))
 
     def folder_of(self, uri: str) -> Path | None:
         """Where the artifacts stored as `uri` are now; None unless that is on this machine."""

@@ -37,7 +37,9 @@ def _position(key: str) -> int:
 def _option(group: str, settings: Mapping[str, Any]) -> str:
     name = settings["name"]
     function = presets.own_function(group, name, settings) or settings.get("_target_")
-    usual = dict(_flattened(presets.preset(group, name))) | {"name": name, "_target_": function}
+    # An algorithm of the user's own is described by how it departs from the book's.
+    defaults = presets.preset(group, name) or presets.preset(group, f"mc_{settings.get('goal')}")
+    usual = dict(_flattened(defaults)) | {"name": name, "_target_": function}
     changed = [
         f"{key}={_short(value, LONGEST_VALUE)}"
         for key, value in _flattened(settings)

@@ -130,6 +130,12 @@ def test_names_say_what_is_not_a_default():
     )
 
 
+def test_a_users_algorithm_is_named_by_its_own_settings():
+    config = settings("algorithm=mc_control").config
+    config["algorithm"] |= {"name": "lambda_return", "_target_": "mine.update", "lam": 0.7}
+    assert run_name(config).startswith("frozen_lake power lambda_return(lam=0.7) trials=4")
+
+
 def test_long_values_still_give_distinct_names():
     config = settings().config
     maps = [["F" * 200] * row + ["H" * 200] + ["F" * 200] * (40 - row) for row in range(40)]
