@@ -1,12 +1,15 @@
 """Any Gymnasium environment with discrete actions: as a table where that is the whole truth, else live."""
 
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from mcexp.bounds import Count, Discount, EpisodeCap
 from mcexp.envs.blackjack import ACTIONS, chart
-from mcexp.envs.gym_live import Stepped
-from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, table_task, taxi_labels
+from mcexp.envs.gym_live import Stepped, blamed
+from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, outcomes, table_task, taxi_labels
 from mcexp.envs.inputs import about
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import check_size
@@ -14,6 +17,7 @@ from mcexp.mdp.task import Live, Task
 
 DEFAULT_CAP = 10_000
 AUDIT_STEPS = 2_000
+_MAKING = threading.Lock()  # the warning filters belong to all threads
 
 
 def gymnasium(
@@ -38,16 +42,32 @@ def gymnasium(
             kind = type(env.action_space).__name__
             raise McexpError(f"its actions are {kind}, and a table needs Discrete ones; wrap it to have them")
         cap = max_steps or _registered_cap(env) or DEFAULT_CAP
-        numbering = number_observations(env, bins, low, high)
+        with _playing():
+            numbering = number_observations(env, bins, low, high)
         labels = _labels(env, numbering.states)
         check_size(len(labels.states), len(labels.actions))
         _refuse_random_table(env, id, arguments)
         if table == "trust":
-            _audit(env)
+            with _playing():
+                _audit(env)
         if table == "trust" or (table == "auto" and _table_is_whole_truth(env)):
             return table_task(env.unwrapped, labels, gamma, cap)
-    live = Live(lambda: Stepped(_make(id, arguments), numbering.index, numbering.known))
+        unused_table = (
+            table == "auto" and hasattr(env.unwrapped, "P") and _is_bare(env) and not _is_fickle(env)
+        )
+    advice = "if its table P is the whole truth, add env.table=trust" if unused_table else ""
+    live = Live(lambda: Stepped(_make(id, arguments), numbering.index, numbering.known), advice)
     return Task(live, labels.states, labels.actions, gamma, cap, labels.layout)
+
+
+@contextmanager
+def _playing() -> Iterator[None]:
+    try:
+        yield
+    except McexpError:
+        raise
+    except Exception as error:
+        raise blamed(error) from error
 
 
 def _make(id: str, arguments: dict[str, Any]) -> Any:
@@ -55,7 +75,7 @@ def _make(id: str, arguments: dict[str, Any]) -> Any:
     import gymnasium as gym
 
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with _MAKING, warnings.catch_warnings(action="ignore"):  # they would recur for every trial
             env = gym.make(id, max_episode_steps=-1, **{**arguments, "disable_env_checker": True})
     except Exception as error:  # a constructor may raise anything at a bad argument
         cause = " ".join(str(error).split()).rstrip(".")
@@ -89,7 +109,11 @@ def _table_is_whole_truth(env: Any) -> bool:
     core = env.unwrapped
     methods = [getattr(method, "__func__", None) for method in (core.step, core.reset)]
     known = any(methods == [kind.step, kind.reset] for kind in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv))
-    return known and _is_bare(env) and not getattr(core, "fickle_passenger", False)
+    return known and _is_bare(env) and not _is_fickle(env)
+
+
+def _is_fickle(env: Any) -> bool:
+    return bool(getattr(env.unwrapped, "fickle_passenger", False))
 
 
 def _labels(env: Any, observations: list[Any]) -> Labels:
@@ -120,15 +144,21 @@ def _audit(env: Any) -> None:
     from gymnasium.spaces import Discrete
 
     core, mend = env.unwrapped, "leave env.table at auto"
-    has_table = hasattr(core, "P") and hasattr(core, "initial_state_distrib")
-    if not has_table or not isinstance(env.observation_space, Discrete):
-        raise McexpError(f"a table needs Discrete observations, P and initial_state_distrib; {mend}")
+    if not hasattr(core, "P") or not isinstance(env.observation_space, Discrete):
+        raise McexpError(f"a table needs Discrete observations and P; {mend}")
     env.action_space.seed(0)
-    state = env.reset(seed=0)[0]
+    state, _ = env.reset(seed=0)
+    if not hasattr(core, "initial_state_distrib"):
+        if any(env.reset()[0] != state for _ in range(AUDIT_STEPS)):
+            raise McexpError(
+                "it starts in several states; give it their probabilities as initial_state_distrib"
+            )
+        space = env.observation_space
+        core.initial_state_distrib = [state == space.start + index for index in range(space.n)]
     for _ in range(AUDIT_STEPS):
         action = env.action_space.sample()
         following, reward, terminated, truncated, _ = env.step(action)
-        listed = [tuple(outcome[1:]) for outcome in core.P[state][action] if outcome[0] > 0]
+        listed = [tuple(outcome[1:]) for outcome in outcomes(core, state, action) if outcome[0] > 0]
         if (following, reward, terminated) not in listed:
             raise McexpError(
                 f"action {action} in state {state} led to {following} with reward {reward}, "

@@ -1,12 +1,13 @@
 """Gymnasium's transition tables as models, with readable labels for its own toy-text environments."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mcexp.envs.grids import cells, grid_layout
+from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.mdp.model import Model
@@ -26,15 +27,27 @@ def table_task(env: Any, labels: Labels, gamma: float, max_steps: int) -> Task:
     return Task(table_model(env, labels), labels.states, labels.actions, gamma, max_steps, labels.layout)
 
 
+def outcomes(env: Any, state: int, action: int) -> Sequence[Sequence[Any]]:
+    """`P[state][action]`. A goal's rows may be left out, since no episode uses them."""
+    try:
+        listed = env.P[state][action]
+    except LookupError:
+        return []
+    if not isinstance(listed, Iterable) or any(
+        not isinstance(outcome, Sized) or len(outcome) != 4 for outcome in listed
+    ):
+        raise McexpError(f"P[{state}][{action}] must list (probability, next state, reward, terminated)")
+    return list(listed)
+
+
 def table_model(env: Any, labels: Labels) -> Model:
-    """Read `P[state][action]`, a list of (probability, next state, reward, terminated)."""
     n_states, n_actions = len(labels.states), len(labels.actions)
     first_state, first_action = int(env.observation_space.start), int(env.action_space.start)
     rows = [
         (state, action, *outcome)
         for state in range(n_states)
         for action in range(n_actions)
-        for outcome in env.P[first_state + state][first_action + action]
+        for outcome in outcomes(env, first_state + state, first_action + action)
     ]
     state, action, probability, following, reward, terminated = np.array(rows, dtype=np.float64).T
     following, ends = following.astype(int) - first_state, terminated != 0

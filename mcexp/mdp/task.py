@@ -46,6 +46,7 @@ class Live:
     """Dynamics that are stepped for real, one copy per trial."""
 
     make: Callable[[], LiveEnvironment]
+    advice: str = ""  # how exact answers might be had after all
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,11 @@ class Task:
 
     def require_model(self, purpose: str) -> Model:
         if self.model is None:
-            raise McexpError(f"{purpose} needs a transition table, and this environment has none")
+            advice = self.dynamics.advice if isinstance(self.dynamics, Live) else ""
+            mend = advice or "estimate by training on it instead"
+            raise McexpError(
+                f"{purpose} needs a transition table, and this environment has none known to be exact; {mend}"
+            )
         return self.model
 
     def name_state(self, state: int) -> str:

@@ -182,3 +182,57 @@ def test_an_observation_outside_the_space_is_refused(observation, registered):
 def test_what_cannot_run_is_refused(name, settings, message):
     with pytest.raises(McexpError, match=message):
         gymnasium(name, **settings)
+
+
+class Line(gym.Env):
+    """Three cells. It has a table as people write them: no rows for the goal, and no start distribution."""
+
+    def __init__(self, starts=(0,)):
+        self.observation_space, self.action_space = spaces.Discrete(3), spaces.Discrete(1)
+        self.P, self.starts = {0: {0: [(1.0, 1, 0.0, False)]}, 1: {0: [(1.0, 2, 1.0, True)]}}, starts
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.s = int(self.np_random.choice(self.starts))
+        return self.s, {}
+
+    def step(self, action):
+        self.s += 1
+        return self.s, float(self.s == 2), self.s == 2, False, {}
+
+
+class Outdated(Line):
+    def step(self, action):
+        return 1, 0.0, False, {}
+
+
+class Broken(Line):
+    def step(self, action):
+        return {}["missing"]
+
+
+def test_a_table_of_ones_own_is_offered_and_needs_no_start_distribution(registered):
+    name = registered(Line)
+    with pytest.raises(McexpError, match=r"add env\.table=trust"):
+        solve(gymnasium(name))
+    solution = solve(gymnasium(name, table="trust", gamma=0.5))
+    assert (solution.v.tolist(), solution.start_value) == ([0.5, 1, 0], 0.5)
+    with pytest.raises(McexpError, match="starts in several states"):
+        gymnasium(name, {"starts": (0, 1)}, table="trust")
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [(Outdated, "Gymnasium's interface"), (Broken, r"test_gymnasium\.py, line \d+: .*KeyError")],
+)
+def test_a_failing_environment_is_told_in_a_line(kind, message, registered):
+    name = registered(kind)
+    with pytest.raises(McexpError, match=message):
+        gymnasium(name).dynamics.make().step(0)
+    with pytest.raises(McexpError, match=message):
+        gymnasium(name, table="trust")
+
+
+def test_gymnasiums_warnings_do_not_recur_for_every_trial(recwarn):
+    gymnasium("Blackjack").dynamics.make()
+    assert not recwarn.list
