@@ -15,7 +15,7 @@ from mcexp.analysis.options import CurveOptions
 from mcexp.analysis.panels import Picture, Width, name_axes, panel_figure, sheets
 from mcexp.analysis.standings import Standing, trials_text
 from mcexp.analysis.study import Arm
-from mcexp.analysis.style import BACKGROUND, COLOURS, GUIDE, LANDMARKS, look
+from mcexp.analysis.style import BACKGROUND, COLOURS, GUIDE, LANDMARKS, band, look
 
 Looks = dict[str, dict[str, Any]]
 
@@ -77,14 +77,14 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
             thin: dict[str, Any] = (style or BACKGROUND) | {"marker": "", "linewidth": 0.6}
             axes.plot(x, trials[: options.lines].T, **thin)
             continue
-        mean, low, high = curve_interval(trials, x)
+        mean, low, high = metrics.possible(curve_interval(trials, x), example, standing.metric)
         measured = np.flatnonzero(np.isfinite(mean))
         x, mean, low, high = x[measured], mean[measured], low[measured], high[measured]
         if style is None:
             axes.plot(x, mean, **BACKGROUND)
             continue
         axes.plot(x, mean, markevery=_marked(x, log_x, turn=(index + 0.5) / len(curves)), **style)
-        axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+        band(axes, x, low, high, style["color"], alpha=0.18)
 
     for name, value in metrics.landmarks(example, standing.metric).items():
         axes.axhline(value, **LANDMARKS[name])

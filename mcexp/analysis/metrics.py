@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mcexp.analysis.intervals import Interval, curve_interval
 from mcexp.result import Reference, Result
 
@@ -33,6 +35,8 @@ SHORT_TITLES = {
 }
 RETURNS = ("greedy_return", "rollout_return", "train_return")
 ERRORS = ("regret", "value_rmse", "start_squared_error")
+SHARES = ("truncated_share", "coverage")
+SIZES = ("episode_length", "effective_sample_size", "epsilon")
 AXES = {"episode": "Episodes", "steps": "Environment steps"}
 
 
@@ -51,7 +55,17 @@ def direction(metric: str) -> int:
 
 def metric_interval(result: Result, metric: str) -> Interval:
     """A metric's mean and 95% interval at every checkpoint."""
-    return curve_interval(result.by_trial(metric), result.by_trial(result.budget_unit)[0])
+    interval = curve_interval(result.by_trial(metric), result.by_trial(result.budget_unit)[0])
+    return possible(interval, result, metric)
+
+
+def possible(interval: Interval, result: Result, metric: str) -> Interval:
+    """An interval less what the metric can never be, such as a negative regret. That costs no coverage."""
+    best = result.reference.optimal_return
+    least = 0.0 if metric in (*ERRORS, *SHARES, *SIZES) else -math.inf
+    most = 1.0 if metric in SHARES else best if metric == "greedy_return" and best is not None else math.inf
+    mean, low, high = interval
+    return Interval(mean, np.minimum(np.maximum(low, least), mean), np.maximum(np.minimum(high, most), mean))
 
 
 def landmarks(result: Result, metric: str) -> dict[str, float]:

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mcexp.analysis import metrics
-from mcexp.analysis.style import COLOURS, INK, placed, plain_ticks, png, styled
-from mcexp.analysis.text import counted, rounded, shortened
+from mcexp.analysis.style import COLOURS, INK, band, placed, plain_ticks, png, styled
+from mcexp.analysis.text import counted, rounded, shortened, task_name
 from mcexp.analysis.value_picture import value_picture
 from mcexp.result import Result
 
@@ -28,7 +28,7 @@ def _learning_curve(result: Result) -> Figure:
     mean, low, high = metrics.metric_interval(result, metric)
     if config.get("spacing") == "log":
         axes.set_xscale("log")
-    axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.25, linewidth=0)
+    band(axes, x, low, high, COLOURS[0], alpha=0.25)
     axes.plot(x, mean, color=COLOURS[0], marker="o" if len(x) < 10 else "")
 
     spread = "mean and 95% interval" if np.any(high > low) else "no spread observed"
@@ -37,7 +37,7 @@ def _learning_curve(result: Result) -> Figure:
     for (label, value), dashes, sample in zip(marks, ("--", ":"), ("– –", "···"), strict=False):
         axes.axhline(value, color=INK, linewidth=0.7, linestyle=dashes)
         key.append(f"{sample} {label} {rounded(value)}")
-    names = [shortened(config[group]["name"], 30) for group in ("algorithm", "env")]
+    names = [shortened(name, 30) for name in (config["algorithm"]["name"], task_name(config["env"]))]
     figure.text(0.5, 0.94, " on ".join(names), ha="center", fontsize=8.5)
     figure.text(0.5, 0.885, "   ".join(key), ha="center", fontsize=6.5, color=INK)
     figure.text(0.558, 0.025, metrics.AXES[result.budget_unit], ha="center")

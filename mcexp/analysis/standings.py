@@ -98,7 +98,7 @@ def _standing(contest: Contest, metric: str, baseline: str | None) -> Standing:
     for arm in contest.measuring(metric):
         finals = arm.finals(metric)[~np.isnan(arm.finals(metric))]
         reach = final_reach(arm.curves[metric], arm.curves[arm.example.budget_unit][0])
-        interval = mean_interval(arm.finals(metric), reach=reach)
+        interval = metrics.possible(mean_interval(arm.finals(metric), reach=reach), arm.example, metric)
         rows.append(Row(arm, finals, reach, interval, tolerance_interval(finals)))
     base = _baseline(rows, baseline) if len(rows) > 1 and not contest.confirmation else None
     standing, sign = Standing(contest, metric, rows, base), metrics.direction(metric)

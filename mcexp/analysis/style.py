@@ -13,7 +13,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 COLUMN = 3.4  # inches
 PAGE = 7.0
@@ -84,6 +84,14 @@ def placed(figure: Figure, left: float, bottom: float, width: float, height: flo
     return figure.add_axes((left / across, bottom / up, width / across, height / up))
 
 
+def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, alpha: float) -> None:
+    """An interval along a curve. A curve of one point has no width to fill, so it gets a bar."""
+    if np.size(x) == 1:
+        axes.vlines(x, low, high, color=colour, alpha=2 * alpha, linewidth=3)
+    else:
+        axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0)
+
+
 def plain_ticks(axis: Axis, most: int = 5) -> None:
     """Ticks such as 0.05 and 200k, which need neither an offset nor typeset mathematics."""
     if axis.get_scale() == "linear":
@@ -104,7 +112,7 @@ def tick_text(value: float, as_power: bool = False) -> str:
         scale, suffix = next(
             unit for unit in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (0, "")) if size >= unit[0]
         )
-        text = f"{value / (scale or 1):z.6g}{suffix}"
+        text = f"{value / (scale or 1):z.9g}{suffix}"
     return text.replace("-", "−")
 
 

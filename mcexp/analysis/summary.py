@@ -3,7 +3,7 @@
 import math
 
 from mcexp.analysis.metrics import landmarks, metric_interval
-from mcexp.analysis.text import counted, printable, rounded, with_interval
+from mcexp.analysis.text import counted, printable, rounded, task_name, with_interval
 from mcexp.result import Result
 
 
@@ -14,7 +14,7 @@ def summary(result: Result) -> str:
     others = ["regret"] if control else ["start_value"]
     shown = [metric for metric in dict.fromkeys([result.headline, *others]) if metric in result.curves]
     lines = [
-        f"{printable(config['algorithm']['name'])} on {printable(config['env']['name'])}: "
+        f"{printable(config['algorithm']['name'])} on {task_name(config['env'])}: "
         f"{counted(len(result.visits), 'trial')} of {budget_text(config)}"
     ]
     for metric in shown:

@@ -73,7 +73,7 @@ def _no_spread(row: Row) -> bool:
 def _heading(standing: Standing) -> str:
     contest = standing.contest
     env = contest.example.config["env"]
-    terms = {"gamma": env.get("gamma"), "max_steps": env.get("max_steps")}
+    terms = {key: env[key] for key in ("gamma", "max_steps") if env.get(key) is not None}
     given = [f"{key}={value_text(value)}" for key, value in terms.items() if f"{key}=" not in contest.label]
     if "episodes=" not in contest.label and " steps=" not in contest.label:
         given.append(budget_text(contest.example.config))

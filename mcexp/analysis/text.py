@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ def _inert(cell: Any) -> Any:
 def printable(name: object) -> str:
     """A name on one line, without the control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in str(name))
+
+
+def task_name(env: dict[str, Any]) -> str:
+    """An environment as its user knows it: CartPole-v1 or forest.npz, rather than gymnasium or file."""
+    own = {"gymnasium": env.get("id"), "file": PurePath(str(env.get("path") or "")).name}
+    return printable(own.get(env["name"]) or env["name"])
 
 
 def shortened(name: object, width: int) -> str:

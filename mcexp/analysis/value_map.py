@@ -136,14 +136,12 @@ def _policy(
     states = np.array(panel.states)
     shown = (states >= 0) & policy.visited[states]
     chosen = policy.chosen[states] & shown[..., None]
-    arrows = any("←" <= symbol <= "⇿" for symbol in layout.symbols)
-    if arrows:  # tied arrows share a cell well; tied letters do not
-        glyphs = [(layout.symbols[a], c, r, ink[r, c]) for r, c, a in np.argwhere(chosen)]
-    else:
-        texts = [
-            (r, c, [layout.symbols[a] for a in np.flatnonzero(chosen[r, c])]) for r, c in np.argwhere(shown)
-        ]
-        glyphs = [("".join(tied) if len(tied) < 3 else "…", c, r, ink[r, c]) for r, c, tied in texts]
+    glyphs = [
+        (text, c, r, ink[r, c])
+        for r, c in np.argwhere(shown)
+        for text in tie_texts([layout.symbols[a] for a in np.flatnonzero(chosen[r, c])])
+    ]
+    arrows = any(map(_is_arrow, layout.symbols))
     _write(axes, glyphs, min(14, (42 if arrows else 32) * cell))
     if len(layout.symbols) == 2:
         axes.add_collection(
@@ -155,6 +153,17 @@ def _policy(
         axes.add_collection(
             LineCollection(frames, colors=colour, linewidths=width * min(1, 4 * cell)), autolim=False
         )
+
+
+def tie_texts(symbols: list[str]) -> list[str]:
+    """What to draw on one spot for tied actions. Arrows overlap well; letters do not."""
+    if all(map(_is_arrow, symbols)):
+        return symbols
+    return ["".join(symbols) if len(symbols) < 3 and not any(map(_is_arrow, symbols)) else "…"]
+
+
+def _is_arrow(symbol: str) -> bool:
+    return "←" <= symbol <= "⇿"
 
 
 def borders(region: NDArray[np.bool_]) -> list[list[tuple[float, float]]]:

@@ -1,5 +1,7 @@
 """One trial's values and policy: as maps where the task has a grid, else as graphs over its states."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,6 +15,7 @@ from mcexp.result import Result
 
 MOST_POINTS = 1500
 MOST_NAMES = 12
+LONGEST_NAME = 9  # letters that fit under each of five ticks
 
 
 def value_picture(result: Result, width: float = 6.0, trial: int = 0) -> Figure:
@@ -35,6 +38,9 @@ def _state_values(result: Result, trial: int, values: NDArray[np.float64]) -> Fi
     ranked = layout is None and exact is not None and len(states) > MOST_NAMES
     if ranked and exact is not None:
         states, title = states[np.argsort(exact[states], kind="stable")], "States, in order of true value"
+    labels: Sequence[object] = result.states
+    if len(states) > MOST_NAMES and not ranked and len(str(labels[states[-1]])) > LONGEST_NAME:
+        labels, title = range(len(labels)), "State's index"
     states, title = _thinned(states, title)
 
     figure = Figure(figsize=(3.4, 3.3 if policy else 2.3))
@@ -45,7 +51,7 @@ def _state_values(result: Result, trial: int, values: NDArray[np.float64]) -> Fi
         axes.set_xticks([])
         lowest = placed(figure, 0.6, 0.42, 2.7, 0.85)
         _actions(lowest, result, policy, states)
-    _name_points(lowest, None if ranked else [result.states[state] for state in states], title)
+    _name_points(lowest, None if ranked else [labels[state] for state in states], title)
     return figure
 
 

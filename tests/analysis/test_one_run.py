@@ -8,11 +8,14 @@ import pytest
 from PIL import Image
 
 from mcexp import McexpError
+from mcexp.analysis.metrics import metric_interval
 from mcexp.analysis.policy_text import draw_policy, policy_text
 from mcexp.analysis.run_figures import run_figures
 from mcexp.analysis.summary import summary
 from mcexp.analysis.text import csv_text, with_interval
 from mcexp.analysis.track import legs
+from mcexp.analysis.value_map import tie_texts
+from mcexp.analysis.value_picture import value_picture
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Reference
 from tests.analysis.made_up import card_chart, grid, made_up
@@ -144,3 +147,34 @@ def test_digits_follow_the_interval():
     assert with_interval(-1234.56, -1500.1, -1000.9) == "-1,235 [-1,500, -1,001]"
     assert with_interval(2.481e-6, 1.681e-6, 3.594e-6) == "2.5e-06 [1.7e-06, 3.6e-06]"
     assert with_interval(-13.0, -13.0, -13.0) == "-13"
+
+
+def test_an_interval_leaves_out_what_the_metric_cannot_be():
+    result = made_up([0.5, 0.7, 0.9])  # the optimum is 1, and Student's interval is 0.7 ± 0.4968
+    assert [end[-1] for end in metric_interval(result, "greedy_return")] == pytest.approx(
+        [0.7, 0.2032, 1], abs=1e-4
+    )
+    assert [end[-1] for end in metric_interval(result, "regret")] == pytest.approx([0.3, 0, 0.7968], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        ({"env.name": "gymnasium", "env.id": "CartPole-v1"}, "CartPole-v1"),
+        ({"env.name": "file", "env.path": "models/forest.npz"}, "forest.npz"),
+    ],
+)
+def test_the_summary_calls_an_environment_by_its_own_name(settings, name):
+    assert summary(made_up(settings=settings)).startswith(f"mc on {name}:")
+
+
+def test_only_arrows_are_drawn_over_each_other():
+    ties = (["←", "↑"], ["←", "P"], ["S", "H"], ["P"])
+    assert [tie_texts(tie) for tie in ties] == [["←", "↑"], ["…"], ["SH"], ["P"]]
+
+
+def test_labels_too_long_for_an_axis_give_way_to_indices():
+    result = made_up(states=21, exact=False)
+    result.states = [(0.125, -0.349, state) for state in range(21)]
+    ticks = value_picture(result).axes[-1].get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == ["0", "5", "10", "15", "20"]
