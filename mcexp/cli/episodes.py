@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from mcexp.cli.store_options import Parser
 from mcexp.config.settings import Settings
 from mcexp.errors import McexpError
 
@@ -92,7 +93,7 @@ def _literal(value: object) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="mcexp episodes",
         description="Write the episodes of a policy, in a form that `mcexp estimate` reads. "
         "With behaviour=..., that policy acts, and each row also has its action's probability under policy.",
@@ -111,5 +112,5 @@ def _parser() -> argparse.ArgumentParser:
     add("--run", metavar="RUN", help="take the environment and the final policy from this stored run")
     add("--trial", type=int, default=0, help="which trial of that run (default: 0)")
     add("--uri", help="the MLflow store (default: MLFLOW_TRACKING_URI, else mlflow.db here)")
-    add("--config-dir", metavar="DIR", help="a folder with configs of your own")
+    add("--config-dir", "-cd", metavar="DIR", help="a folder with configs of your own")
     return parser

@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 
+from mcexp.cli.store_options import Parser
 from mcexp.episodes.options import CUTS, LEARNS, SAMPLINGS, VISITS
 from mcexp.errors import McexpError
 
@@ -43,7 +44,7 @@ def _columns(mappings: list[str]) -> dict[str, str]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="mcexp estimate",
         description="Estimate the values of states, and of any actions, from logged episodes.",
     )

@@ -16,5 +16,5 @@ def main(argv: list[str]) -> None:
     from mcexp.analysis.summary import summary
 
     result = run.load()
-    say(f"Run {run.run_id} of experiment {run.experiment}: {run.name}\n\n{summary(result)}")
-    say(f"\n{policy_text(result, args.trial)}")
+    heading = f"Run {run.run_id} of experiment {run.experiment}: {run.name}"
+    say("\n\n".join([heading, summary(result), policy_text(result, args.trial)]))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import argparse
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from mcexp.analysis.text import counted
-from mcexp.cli.store_options import say
+from mcexp.analysis.text import counted, task_name
+from mcexp.cli.store_options import Parser, say
 from mcexp.errors import McexpError
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ SOLVE_TWICE_UP_TO = 200_000  # transitions; the undiscounted optima are an extra
 
 
 def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="mcexp solve", description=__doc__)
+    parser = Parser(prog="mcexp solve", description=__doc__)
     parser.add_argument(
         "overrides", nargs="*", metavar="KEY=VALUE", help="such as env=blackjack policy=stick_20"
     )
@@ -43,7 +42,7 @@ def main(argv: list[str]) -> None:
         body = _solved(task)
     size = f"{counted(len(task.states), 'state')}, {counted(task.n_actions, 'action')}"
     cap = counted(task.max_steps, "step")
-    heading = f"{settings.config['env']['name']}: {size}, gamma {task.gamma:.12g}, a cap of {cap}"
+    heading = f"{task_name(settings.config['env'])}: {size}, gamma {task.gamma:.12g}, a cap of {cap}"
     say("\n\n".join([heading, *body]))
 
 

@@ -1,12 +1,21 @@
-"""What the commands that use a store have in common."""
+"""What the commands have in common."""
 
 import argparse
+from typing import NoReturn
 
 from mcexp.analysis.text import printable
+from mcexp.errors import McexpError
+
+
+class Parser(argparse.ArgumentParser):
+    """Refuses in one line, as everything else does."""
+
+    def error(self, message: str) -> NoReturn:
+        raise McexpError(f"{message}; see {self.prog} --help")
 
 
 def parser_for(command: str, description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"mcexp {command}", description=description)
+    parser = Parser(prog=f"mcexp {command}", description=description)
     parser.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, or sqlite:///mlflow.db)")
     return parser
 

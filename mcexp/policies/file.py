@@ -57,7 +57,7 @@ def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
     if path.suffix.lower() in (".npy", ".npz"):
         return _read_array(path, states, len(actions))
     entries = np.full((len(states), len(actions)), np.nan)
-    read = _read_yaml if path.suffix.lower() in YAML_SUFFIXES else _read_table
+    read = _read_yaml if path.suffix.lower() in (*YAML_SUFFIXES, ".json") else _read_table
     read(path, LabelIndex(states, "state"), LabelIndex(actions, "action"), entries)
     return entries
 

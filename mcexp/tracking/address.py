@@ -34,7 +34,7 @@ class Address:
 
 def locate(uri: str | None = None) -> Address:
     """The store at `uri`, else at MLFLOW_TRACKING_URI, else in the working folder."""
-    uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
+    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI)
     if uri.startswith(SQLITE):
         database = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).expanduser().resolve()
         try:

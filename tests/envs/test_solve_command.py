@@ -61,3 +61,17 @@ def test_every_environment_keeps_the_contract(name, capsys):
         assert len(task.layout.symbols) == task.n_actions
         assert all(np.max(panel.states) < len(task.states) for panel in task.layout.panels)
     assert printed(capsys, f"env={name}")[0].startswith(f"{name}: {len(task.states):,} state")
+
+
+@pytest.mark.parametrize("command", ["solve", "estimate", "episodes", "show", "report", "export", "runs"])
+def test_a_wrong_option_is_refused_in_one_line(command, capsys):
+    assert main([command, "--nonsense"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.endswith(f"see mcexp {command} --help")
+
+
+def test_a_policy_may_be_json(capsys, tmp_path):
+    (tmp_path / "right.json").write_text("[2, 2, 2]")
+    lake = ["env.map=[SFG]", "env.slippery=false", "env.gamma=0.5"]
+    assert main(["solve", *lake, "policy=file", f"policy.path={tmp_path / 'right.json'}"]) == 0
+    assert "0.5000000  return of policy=file" in capsys.readouterr().out
