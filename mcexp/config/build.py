@@ -61,8 +61,12 @@ def build_task(settings: Settings) -> Task:
 
 
 def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArray[np.float64]:
-    policy = np.array(_call(settings, group, task=task, settings=settings), dtype=np.float64, order="C")
+    given = _call(settings, group, task=task, settings=settings)
     name, legal = f"{group}={settings.config[group]['name']}", task.legal
+    try:
+        policy = np.array(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise McexpError(f"{name} gave a {type(given).__name__}; return an array of [state, action]") from None
     if policy.shape == (len(task.states), task.n_actions):  # hidden states offer no choice
         policy = np.vstack([policy, legal[len(task.states) :]])
     if policy.shape != legal.shape:
@@ -82,12 +86,12 @@ def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArr
 
 def build_recipe(settings: Settings, task: Task) -> Recipe:
     config = settings.config
-    parts = {g: _compiled_part(settings, g) for g in ("step_size", "exploration", "schedule") if g in config}
+    parts = {g: part_of(config, g, settings.folders) for g in ("step_size", "exploration", "schedule") if g in config}
     policies = {
         group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config
     }
     recipe = Recipe(
-        update=_compiled_part(settings, "algorithm"),
+        update=part_of(config, "algorithm", settings.folders),
         step_size=parts["step_size"],
         exploration=parts.get("exploration"),
         schedule=parts.get("schedule"),
@@ -119,21 +123,6 @@ def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
     wanted = {key: value for key, value in supplied.items() if part.takes(key)}
     with importable(named_modules(settings), settings.folders), blamed(f"making {group}"):
         return part.function(**{**part.settings, **files, **wanted})
-
-
-def _compiled_part(settings: Settings, group: str) -> Part:
-    part = part_of(settings.config, group, settings.folders)
-    values = dict(part.settings)
-    for key, value in part.settings.items():
-        if isinstance(value, list) and np.array(value, dtype=object).size == sum(
-            isinstance(x, int | float) for x in value
-        ):
-            values[key] = np.array(value)
-        elif isinstance(value, list | dict):
-            raise McexpError(
-                f"{group}.{key} cannot reach compiled code; use a number, text or a list of numbers"
-            )
-    return Part(part.function, values)
 
 
 def _check_coverage(recipe: Recipe, behaviour: NDArray[np.float64], task: Task, name: str) -> None:

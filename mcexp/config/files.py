@@ -5,14 +5,14 @@ from pathlib import Path
 from mcexp.config.schema import alternatives
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import load_function, module_files
-from mcexp.config.validate import GROUPS, settings_schema
+from mcexp.config.validate import PARTS, settings_schema
 from mcexp.errors import McexpError
 
 
 def input_files(settings: Settings) -> dict[str, Path]:
     """Dotted key -> file, for each setting that is annotated as a `Path`."""
     files = {}
-    for group in filter(settings.config.__contains__, GROUPS):
+    for group in filter(settings.config.__contains__, PARTS):
         node = settings.config[group]
         for key, parameter in settings_schema(
             load_function(node["_target_"], settings.folders), group
@@ -32,7 +32,7 @@ def input_files(settings: Settings) -> dict[str, Path]:
 def named_modules(settings: Settings) -> list[str]:
     """The modules that the config has imported: each part's, and that of a Gymnasium id `module:Name-v0`."""
     config = settings.config
-    modules = [config[group]["_target_"].rpartition(".")[0] for group in GROUPS if group in config]
+    modules = [config[group]["_target_"].rpartition(".")[0] for group in PARTS if group in config]
     if config["env"]["_target_"].startswith("mcexp.") and ":" in str(config["env"].get("id")):
         modules.append(config["env"]["id"].partition(":")[0])
     return [name for name in modules if all(word.isidentifier() for word in name.split("."))]

@@ -25,11 +25,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from mcexp.config.schema import suggestion
+from mcexp.config.validate import PARTS
 from mcexp.errors import McexpError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
 GROUPS = (*PARTS, "tracking", "experiment")
 PRIMARY = "config"
 _PROJECT = "your conf/config"  # stands for the user's own config.yaml in the defaults list

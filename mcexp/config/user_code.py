@@ -23,15 +23,16 @@ def load_function(target: str, folders: Sequence[Path]) -> Callable[..., Any]:
     module, _, name = target.rpartition(".")
     if not module or not all(word.isidentifier() for word in target.split(".")):
         raise McexpError(f"_target_: {target} names no function; write it as my_file.my_function")
+    if module == "__main__" or not (module.startswith("mcexp.") or module in module_files([module], folders)):
+        file = "a file" if module == "__main__" else f"{module.replace('.', '/')}.py"
+        raise McexpError(f"_target_: {target} needs {file} to be stored with the run; put it beside the conf folder")
     with importable([module], folders), blamed(f"importing {module}"):
         try:
             function = getattr(importlib.import_module(module), name, None)
         except ModuleNotFoundError as error:
             if not f"{module}.".startswith(f"{error.name}."):
                 raise
-            raise McexpError(
-                f"_target_: {target} needs {module.replace('.', '/')}.py; put it beside the conf folder"
-            ) from None
+            function = None
     function = getattr(function, "py_func", function)
     if not isinstance(function, FunctionType):
         raise McexpError(f"_target_: {target}, but {module} has no function {name}; correct the name")

@@ -3,17 +3,21 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal
+
+import numpy as np
 
 from mcexp.bounds import Between, Count
 from mcexp.config.schema import checked, described
 from mcexp.config.settings import Settings, Tracking
-from mcexp.config.user_code import load_function
+from mcexp.config.user_code import blamed, load_function
 from mcexp.errors import McexpError
+from mcexp.learning import off_policy, step_sizes, temporal_difference
 from mcexp.learning.recipe import OFFERS, Part, Recipe, arguments, update_kind
 
-GROUPS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
+PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
 CHOICES = ("goal", "learn", "visit", "ties", "truncation", "starts", "initial_value", "off_policy")
 Budget = Annotated[int, Between(1, 10**15)]
 
@@ -37,7 +41,7 @@ class RunKeys:
 class ExtraKeys:
     """Keys that a group's file may hold although its function does not take them."""
 
-    sampling: Literal["weighted", "ordinary", "per_decision", "discounting_aware"]
+    sampling: off_policy.Sampling
     rollouts: Count
 
 
@@ -48,7 +52,7 @@ class TrackingKeys:
 
 
 def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
-    top = {key: value for key, value in raw.items() if key not in (*GROUPS, "tracking", "report")}
+    top = {key: value for key, value in raw.items() if key not in (*PARTS, "tracking", "report")}
     run = checked(top, arguments(RunKeys), "")
     how = {key: run.pop(key) for key in ("workers", "force", "debug")}
     if run["episodes"] is None and run["steps"] is None:
@@ -64,10 +68,12 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
         groups += ["exploration", "schedule"]
     config |= {group: _group(raw, group, folders) for group in groups}
 
-    _check_step_size(config)
+    update = part_of(config, "algorithm", folders)
+    if update.is_built_in:
+        _check_rule(config, update, part_of(config, "step_size", folders))
     if "exploration" in config:
         exploration = part_of(config, "exploration", folders)
-        _check_exploration(config, part_of(config, "algorithm", folders), exploration)
+        _check_exploration(config, update, exploration)
         if exploration.takes("parameter"):
             budget = run.get("episodes") or run["steps"]
             _check_schedule(config, part_of(config, "schedule", folders), exploration, budget)
@@ -79,7 +85,18 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
 def part_of(config: Mapping[str, Any], group: str, folders: Sequence[Path]) -> Part:
     """A checked group's function, with those of its settings that the function takes."""
     function = load_function(config[group]["_target_"], folders)
-    return Part(function, {key: config[group][key] for key in settings_schema(function, group)})
+    settings = {key: config[group][key] for key in settings_schema(function, group)}
+    if group == "algorithm" or group in OFFERS:
+        settings = {key: _compilable(f"{group}.{key}", value) for key, value in settings.items()}
+    return Part(function, settings)
+
+
+def _compilable(key: str, value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(item, Real) for item in value):
+        return np.array(value)
+    if isinstance(value, list | dict):
+        raise McexpError(f"{key} cannot reach compiled code; use a number, text or a list of numbers")
+    return value
 
 
 def settings_schema(function: Callable[..., Any], group: str) -> dict[str, inspect.Parameter]:
@@ -101,7 +118,7 @@ def _group(
         raise McexpError(f"{group}'s YAML file names no function; add `_target_: my_file.my_function`")
     name = str(given.pop("name", target.rpartition(".")[2]))
     extra = {"env": "rollouts", "algorithm": "sampling"}.get(group)
-    if extra in given:
+    if extra and extra in given:
         also = {**also, extra: arguments(ExtraKeys)[extra]}
         checked(
             {extra: given[extra]}, {extra: also[extra]}, f"{group}."
@@ -127,14 +144,19 @@ def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any
     return {key: value for key, value in algorithm.items() if not idle.get(key)}
 
 
-def _check_step_size(config: Mapping[str, Any]) -> None:
-    algorithm, sampling = config["algorithm"], config["algorithm"].get("sampling")
-    if algorithm["name"] == "off_policy_control" and sampling != "weighted":
-        raise McexpError(f"off_policy_control has no {sampling} form; use algorithm.sampling=weighted")
-    if sampling in ("weighted", "discounting_aware") and config["step_size"]["name"] != "sample_average":
+def _check_rule(config: Mapping[str, Any], update: Part, step_size: Part) -> None:
+    """Choices under which a built-in rule would learn the wrong thing."""
+    algorithm, rule = config["algorithm"], update.function
+    name, sampling, control = algorithm["name"], algorithm.get("sampling", "weighted"), algorithm["goal"] == "control"
+    weighs, is_off_policy = rule.__module__ == off_policy.__name__, "off_policy" in algorithm
+    if weighs != is_off_policy and not (rule is temporal_difference.q_learning and control):
+        raise McexpError(f"{name} is {'an off' if weighs else 'an on'}-policy rule; leave algorithm.off_policy as it is")
+    if rule is off_policy.control and (sampling != "weighted" or not control):
+        raise McexpError(f"{name} is weighted control alone; for the other estimators use off_policy_prediction")
+    if update.is_weighted and step_size.function is not step_sizes.sample_average:
         raise McexpError(
-            f"{sampling} sampling is itself an average, so it cannot take step_size={config['step_size']['name']}; "
-            "use step_size=sample_average"
+            f"{sampling} sampling is itself an average, so it cannot take "
+            f"step_size={config['step_size']['name']}; use step_size=sample_average"
         )
 
 
@@ -154,12 +176,13 @@ def _check_schedule(config: Mapping[str, Any], schedule: Part, exploration: Part
     parameter = arguments(exploration.function)["parameter"]
     for count, progress in ((0, 0.0), (budget - 1, (budget - 1) / budget)) if not schedule.tables else ():
         clock = {"episode": count, "steps": count, "visits": count, "progress": progress}
-        try:
-            value = schedule.function(
-                **{k: v for k, v in clock.items() if schedule.takes(k)}, **schedule.settings
-            )
-        except ArithmeticError:  # compiled, this gives an infinity, which the schedule may go on to clip
-            continue
+        with blamed("trying the schedule"), np.errstate(all="ignore"):
+            try:
+                value = schedule.function(**{k: v for k, v in clock.items() if schedule.takes(k)}, **schedule.settings)
+            except (ArithmeticError, ValueError):  # compiled, these give an infinity, which may then be clipped
+                continue
+        if not isinstance(value, Real):
+            raise McexpError(f"schedule={config['schedule']['name']} gives {value!r}; return a number")
         try:
             checked({"parameter": float(value)}, {"parameter": parameter}, "")
         except McexpError:

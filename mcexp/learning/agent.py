@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.learning.primitives import span
-from mcexp.learning.rng import Rng, below
+from mcexp.learning.rng import Rng, below, uniform
 
 # A part's argument of this type is a table of its own: [state, action], zeroed at the start of each trial.
 Table: TypeAlias = Annotated[NDArray[np.float64], "own table"]
@@ -19,7 +19,7 @@ class Agent(NamedTuple):
 
     q: NDArray[np.float64]  # [state, action], -inf where illegal; one column when V is learned
     visits: NDArray[np.int64]  # N: updates so far, shaped like q
-    greedy: NDArray[np.int32]  # [state]: the best action, or TIED
+    greedy: NDArray[np.int64]  # [state]: the best action, or TIED
     best: NDArray[np.int32]  # [state, :n_best]: the best actions
     n_best: NDArray[np.int32]
     divide: NDArray[np.float64]  # [state]: a value between the best action's and all the others'
@@ -102,7 +102,8 @@ def random_action(agent: Agent, state: int, rng: Rng) -> int:
 def greedy_action(agent: Agent, state: int, rng: Rng) -> int:
     action = agent.greedy[state]
     if action == TIED:
-        action = agent.best[state, below(rng, agent.n_best[state])]
+        # Not `below`: the compiler would merge this rare path with `random_action`'s, and slow every step.
+        action = agent.best[state, int(uniform(rng) * agent.n_best[state])]
     return action
 
 

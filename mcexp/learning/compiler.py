@@ -15,10 +15,12 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import register_jitable
 
 from mcexp import jit
+from mcexp.errors import McexpError
 from mcexp.learning import native, pipeline, primitives
 
 _KNOWN_TO_NUMBA = {*sys.stdlib_module_names, "numpy", "numba", "scipy"}
 _kernels: dict[str, Any] = {}
+_compiled_as: dict[FunctionType, list[str]] = {}
 _lock = threading.Lock()
 
 
@@ -36,6 +38,7 @@ def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: S
     with _lock:
         if digest not in _kernels:
             for callee in reached[1:]:
+                _refuse_changed(callee)
                 _make_callable(callee)
             function.__qualname__ = f"{entry.__name__}_{digest}"
             kernel: Any = jit.kernel(function, pipeline_class=pipeline.Pipeline)
@@ -49,6 +52,14 @@ def _native_source() -> str:
     return "".join(
         Path(str(file)).read_text(encoding="utf-8") for file in (native.__file__, pipeline.__file__, __file__)
     )
+
+
+def _refuse_changed(function: FunctionType) -> None:
+    """Numba freezes a function's globals when it first compiles it, and would go on using their old values."""
+    if not function.__module__.startswith("mcexp."):
+        now = list(_describe(function, []))
+        if _compiled_as.setdefault(function, now) != now:
+            raise McexpError(f"a global that {function.__name__} reads has changed since it was compiled; make it a setting")
 
 
 @cache

@@ -1,9 +1,13 @@
 """Tables of probabilities as parts of the loop: a model's `reset` and `step`, and a fixed policy."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.primitives import scale_bits
+from mcexp.learning.agent import Agent, column, legal_actions
+from mcexp.learning.primitives import scale_bits, span
 from mcexp.learning.recipe import Part
 from mcexp.learning.rng import Rng, below, bits, normal
 from mcexp.mdp.model import Model
@@ -11,57 +15,48 @@ from mcexp.mdp.sampling import Aliases, alias_tables, even_slots, row_aliases
 
 Indices = NDArray[np.int32]
 Numbers = NDArray[np.float64]
+Records = NDArray[Any]
+OUTCOME = np.dtype((np.record, [("successor", np.int64), ("reward", np.float64)]))
 Outcome = tuple[int, float, bool]  # next state, reward, terminated; a table ends by going to `end` instead
 
 
-def draw(aliases: Aliases, row: int, rng: Rng) -> int:
+def draw(aliases: Aliases, row: int, word: np.uint64) -> int:
     """An outcome number of `row`. The bits that choosing a slot leaves over choose within it."""
     first = aliases.offsets[row]
-    slot, rest = scale_bits(bits(rng), aliases.offsets[row + 1] - first)
+    slot, rest = scale_bits(word, aliases.offsets[row + 1] - first)
     return 2 * (first + slot) + (rest >= aliases.cutoffs[first + slot])
 
 
 def draw_start(rng: Rng, aliases: Aliases, starts: Indices) -> int:
-    return starts[draw(aliases, 0, rng)]
+    word = bits(rng)
+    return starts[draw(aliases, 0, word) if len(aliases.cutoffs) > 1 else 0]
 
 
-def step_evenly(
-    state: int,
-    action: int,
-    rng: Rng,
-    n_slots: int,
-    n_actions: int,
-    per_state: int,
-    successors: Indices,
-    rewards: Numbers,
-) -> Outcome:
+def step_evenly(state: int, action: int, rng: Rng, n_slots: int, n_actions: int, per_state: int, outcomes: Records) -> Outcome:
     """The slot is drawn without looking at the state, so the processor can draw it ahead of time."""
-    slot = below(rng, n_slots) if n_slots > 1 else 0
-    outcome = state * per_state + slot * n_actions + action
-    return successors[outcome], rewards[outcome], False
+    row = state * per_state + below(rng, n_slots) * n_actions
+    outcome = span(outcomes, row, row + n_actions)[action]
+    return outcome.successor, outcome.reward, False
 
 
-def step_by_alias(
-    state: int,
-    action: int,
-    rng: Rng,
-    n_actions: int,
-    aliases: Aliases,
-    successors: Indices,
-    rewards: Numbers,
-    noise: float,
-) -> Outcome:
-    outcome = draw(aliases, state * n_actions + action, rng)
-    reward = rewards[outcome] + noise * normal(rng) if noise else rewards[outcome]
-    return successors[outcome], reward, False
+def step_by_alias(state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: float) -> Outcome:
+    outcome = outcomes[draw(aliases, state * n_actions + action, bits(rng))]
+    return outcome.successor, outcome.reward + noise * normal(rng) if noise else outcome.reward, False
 
 
 def follow_policy(state: int, rng: Rng, aliases: Aliases, actions: Indices) -> int:
-    return actions[draw(aliases, state, rng)]
+    return actions[draw(aliases, state, bits(rng))]
 
 
 def follow_policy_probability(state: int, action: int, policy: Numbers) -> float:
     return policy[state, action]
+
+
+def follow_policy_expectation(agent: Agent, state: int, policy: Numbers) -> float:
+    value = 0.0
+    for action in legal_actions(agent, state):
+        value += policy[state, action] * agent.q[state, column(agent, action)]
+    return value
 
 
 def start_part(weights: Numbers) -> Part:
@@ -70,21 +65,16 @@ def start_part(weights: Numbers) -> Part:
 
 
 def step_part(model: Model) -> Part:
-    if not model.reward_noise and (entries := even_slots(model)) is not None:
-        return Part(
-            step_evenly,
-            {
-                "n_slots": entries.shape[1],
-                "per_state": entries[0].size,
-                "n_actions": model.n_actions,
-                "successors": model.successor[entries].ravel(),
-                "rewards": model.reward[entries].ravel(),
-            },
-        )
-    aliases, entries = alias_tables(model.offsets, model.probability)
-    outcomes = {"successors": model.successor[entries], "rewards": model.reward[entries]}
-    shape = {"n_actions": model.n_actions, "aliases": aliases}
-    return Part(step_by_alias, {**shape, **outcomes, "noise": float(model.reward_noise)})
+    function: Callable[..., Outcome]
+    if not model.reward_noise and (slots := even_slots(model)) is not None:
+        function, entries = step_evenly, slots.ravel()
+        layout: dict[str, Any] = {"n_slots": slots.shape[1], "per_state": slots[0].size}
+    else:
+        aliases, entries = alias_tables(model.offsets, model.probability)
+        function, layout = step_by_alias, {"aliases": aliases, "noise": float(model.reward_noise)}
+    outcomes = np.empty(len(entries), OUTCOME)
+    outcomes["successor"], outcomes["reward"] = model.successor[entries], model.reward[entries]
+    return Part(function, {**layout, "n_actions": model.n_actions, "outcomes": outcomes})
 
 
 def policy_part(policy: Numbers) -> Part:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.errors import McexpError
 from mcexp.learning import adapters, blame, compiler, draws, loop
 from mcexp.learning.episode import empty_traces
 from mcexp.learning.live import Bridge
@@ -67,7 +68,7 @@ class Method:
                 try:
                     self._kernel = compiler.compiled(_advance, constants, (inputs, 0, 0, 0))
                 except Exception as error:
-                    if self.is_built_in:
+                    if self.is_built_in or isinstance(error, McexpError):
                         raise
                     raise blame.uncompilable(error, parts) from error
         return self._kernel
@@ -127,7 +128,7 @@ def _world_parts(recipe: Recipe, task: Task) -> dict[str, Part]:
         start = world.start
         if recipe.starts == "exploring":
             labelled = world.legal[: len(task.states)]
-            start = 1.0 * (labelled.sum(axis=1) if recipe.learn == "q" else labelled.any(axis=1))
+            start = np.array(labelled.sum(axis=1) if recipe.learn == "q" else labelled.any(axis=1), float)
         parts |= {"reset": draws.start_part(start), "step": draws.step_part(world)}
     return parts
 

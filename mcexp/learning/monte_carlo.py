@@ -32,7 +32,8 @@ def discounted_returns(agent: Agent, episode: Episode) -> None:
         returns[t] = rewards[t] + gamma * g
         returns[t - 1] = g = (rewards[t - 1] + gamma * rewards[t]) + gamma * gamma * g
         t -= 2
-    returns[0] = rewards[0] + gamma * g if t == 0 else g
+    left = t + 1  # one step, or none: a branch here would be guessed wrong half the time
+    returns[0] = left * rewards[0] + (gamma if left else 1.0) * g
 
 
 def learn_from_returns(agent: Agent, episode: Episode) -> None:

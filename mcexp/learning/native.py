@@ -51,7 +51,7 @@ def _borrow(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     def uncounted(kind: Any, value: Any) -> Any:
         if isinstance(kind, types.BaseTuple):
             members = cgutils.unpack_tuple(builder, value, len(kind))
-            return context.make_tuple(builder, kind, list(map(uncounted, kind, members)))
+            return context.make_tuple(builder, kind, list(map(uncounted, kind.types, members)))
         if isinstance(kind, types.Array):
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = cgutils.get_null_value(array.meminfo.type)

@@ -40,7 +40,7 @@ def _index_from_the_front(calltypes: Any) -> None:
             if isinstance(position, types.Integer):
                 position = types.uintp
             elif isinstance(position, types.BaseTuple) and all(
-                isinstance(i, types.Integer) for i in position
+                isinstance(i, types.Integer) for i in position.types
             ):
                 position = types.UniTuple(types.uintp, len(position))
             del calltypes[node]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.errors import McexpError
 from mcexp.learning.agent import Table
 
 # What the loop can hand to a part of each kind. A part takes those it needs, by name, and then its settings.
@@ -31,7 +32,10 @@ OFFERS = {
 
 @cache
 def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(function, eval_str=True).parameters
+    try:
+        return inspect.signature(function, eval_str=True).parameters
+    except NameError as error:
+        raise McexpError(f"the annotations of {function.__name__} are its schema, so import {error.name} at run time") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,11 @@ class Part:
     @property
     def is_built_in(self) -> bool:
         return self.function.__module__.startswith("mcexp.")
+
+    @property
+    def is_weighted(self) -> bool:
+        """A weighted estimator keeps its own totals, and takes no step size."""
+        return self.is_built_in and "totals" in self.tables
 
     def sibling(self, suffix: str) -> "Part | None":
         """The function NAME_suffix that stands beside this one, with the same settings."""

@@ -41,7 +41,7 @@ class Memory(NamedTuple):
 
     q: NDArray[np.float64]
     visits: NDArray[np.int64]
-    greedy: NDArray[np.int32]
+    greedy: NDArray[np.int64]
     best: NDArray[np.int32]
     n_best: NDArray[np.int32]
     divide: NDArray[np.float64]
@@ -82,7 +82,7 @@ def fresh_memory(n: int, rules: Rules, learns_q: bool, initial_value: float, n_o
         np.put_along_axis(q, rules.legal, np.where(listed, initial_value, -np.inf), axis=1)
     q[-1] = 0
     n_best = rules.n_legal if rules.random_ties else np.minimum(rules.n_legal, 1)
-    greedy = np.where(n_best == 1, rules.legal[:, 0], TIED).astype(np.int32)
+    greedy = np.where(n_best == 1, rules.legal[:, 0], TIED).astype(np.int64)
     divide = np.full(n_rows, float(initial_value))
     q, greedy, best, n_best, divide = (
         np.repeat(a[None], n, axis=0) for a in (q, greedy, rules.legal, n_best, divide)

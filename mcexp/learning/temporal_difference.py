@@ -3,7 +3,7 @@
 After the last step `next_state` is `agent.end`, whose value is 0, so no rule needs a terminal case.
 """
 
-from mcexp.learning.agent import Agent, learn, state_value
+from mcexp.learning.agent import Agent, column, learn, state_value
 
 
 def td0(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:
@@ -13,7 +13,7 @@ def td0(agent: Agent, state: int, action: int, reward: float, next_state: int) -
 
 def sarsa(agent: Agent, state: int, action: int, reward: float, next_state: int, next_action: int) -> None:
     """Towards R + gamma Q(S', A') (6.4)."""
-    learn(agent, state, action, reward + agent.gamma * agent.q[next_state, next_action])
+    learn(agent, state, action, reward + agent.gamma * agent.q[next_state, column(agent, next_action)])
 
 
 def expected_sarsa(agent: Agent, state: int, action: int, reward: float, expected_next_q: float) -> None:

@@ -30,7 +30,7 @@ class Collector:
         experiment, arrays = self._experiment, self._arrays
         task, learns_q = experiment.method.task, experiment.method.switches.learns_q
         legal, table, visits = task.legal[: len(task.states)], arrays["table"], arrays["visits"]
-        terminal = ~legal.any(axis=1)
+        terminal = np.asarray(~legal.any(axis=1))
         notes = list(doubts(experiment, arrays))
         if learns_q:
             table[:, ~legal] = np.nan

@@ -1,6 +1,7 @@
 """Reasons to doubt a result, for its summary."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
     episodes = np.diff(trials[CURVE + "episode"], axis=1, prepend=0)
     capped = np.nansum(trials[CURVE + "truncated_share"] * episodes) / max(episodes.sum(), 1)
 
-    def in_trials(flags: np.ndarray) -> str:
+    def in_trials(flags: Any) -> str:
         return f"In {flags.sum():,} of {len(flags):,} trials"
 
     if not trials["saw_reward"].any():
@@ -33,7 +34,7 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
     ):
         yield (
             f"Capped episodes ({capped:.0%}) are completed from estimates that 1/N steps are slow to forget; "
-            "raise env.max_steps, or use a step size that forgets, such as harmonic."
+            f"raise env.max_steps{'' if recipe.update.is_weighted else ', or use step_size=harmonic'}."
         )
     if trials["completed_from_guess"].any():
         yield (

@@ -75,14 +75,13 @@ class RolloutScorer:
         self._memory, self._environment, self._play = memory, environment, play
 
     def __call__(self, position: int) -> Scores:
-        rollouts, sums = self._experiment.rollouts, np.zeros((len(self._trials), 1, 1, 1))
+        rollouts, tables = self._experiment.rollouts, self._method.tables
+        own = np.zeros((len(self._trials), len(tables), *self._method.rules.legal.shape))
         seeds = streams(self._experiment.seed, self._trials, position)
-        players = Learners(self._method, seeds, self._environment, self._memory._replace(own=sums))
+        players = Learners(self._method, seeds, self._environment, self._memory._replace(own=own))
         self._play(players, "episodes", rollouts)
-        return {
-            "rollout_return": players.clocks["returns"] / rollouts,
-            "start_value": sums.ravel() / rollouts,
-        }
+        start_values = own[:, tables.index("start_values"), 0, 0]
+        return {"rollout_return": players.clocks["returns"] / rollouts, "start_value": start_values / rollouts}
 
 
 def rollout_method(method: Method) -> Method:

@@ -36,7 +36,7 @@ def compare_tables(
 
 @kernel
 def follow_greedy(
-    greedy: NDArray[np.int32],
+    greedy: NDArray[np.int64],
     best: NDArray[np.int32],
     n_best: NDArray[np.int32],
     known: NDArray[np.int32],

@@ -23,7 +23,7 @@ class Truth:
 
 def truth_for(recipe: Recipe, task: Task) -> Truth:
     model, learns_q, labelled = task.model, recipe.learn == "q", len(task.states)
-    scored = task.legal.copy() if learns_q else task.legal.any(axis=1, keepdims=True)
+    scored = np.array(task.legal if learns_q else task.legal.any(axis=1, keepdims=True))
     if model is None:
         declared = task.dynamics.start_value if isinstance(task.dynamics, Simulator) else None
         return Truth(Reference(start_value=declared), None, scored)
@@ -39,6 +39,7 @@ def truth_for(recipe: Recipe, task: Task) -> Truth:
 
     table = q if learns_q else v[:, None]
     scored &= reachable(model, model.legal if recipe.policy is None else recipe.policy > 0)[:, None]
-    scored &= np.isfinite(table)  # an action that the target never takes may lead where it has no value
+    if learns_q and recipe.policy is not None:
+        scored &= recipe.policy > 0
     scored[labelled:] = False
     return Truth(reference, table, scored)

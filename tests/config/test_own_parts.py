@@ -1,6 +1,7 @@
 """A user's parts, written into an empty folder as the docs describe."""
 
 import re
+import sys
 import textwrap
 from pathlib import Path
 
@@ -146,3 +147,27 @@ def test_check_catches_a_rule_that_learns_nothing_and_ignores_its_seed(capsys):
     failures = [line for line in capsys.readouterr().out.splitlines() if "FAILED" in line]
     assert any("blackjack" in line for line in failures)
     assert any("draw all chance from `rng`" in line for line in failures)
+
+
+def test_a_changed_global_is_never_run_stale():
+    write_rule("learn(agent, 0, 0, TARGET)\nTARGET = 1.0")
+    assert run(f"algorithm=mine {SMALL}").q.max() == 1
+    sys.modules["mine"].TARGET = 2.0
+    with pytest.raises(McexpError, match="make it a setting"):
+        run(f"algorithm=mine {SMALL}")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("return lvels[0]", "line 2: NameError"), ("levels.max()", "gives None; return a number")]
+)
+def test_a_faulty_schedule_is_named(body, message):
+    write({"conf/schedule/mine.yaml": "_target_: mine.curve\nlevels: [0.1]", "mine.py": f"def curve(levels):\n    {body}"})
+    with pytest.raises(McexpError, match=message):
+        run("schedule=mine")
+
+
+def test_a_simulator_may_keep_a_table(documented):
+    counting = "from mcexp.parts import Table\ndef roll(rolls: Table):\n    rolls[1, 0] += 1\n    return 0, 2.0, True\n"
+    write({"worlds.py": documented["worlds.py"] + counting})
+    result = run(f"env=dice algorithm=mc_prediction {SMALL} debug=true")
+    assert set(result.curves.rollout_return) == set(result.curves.start_value) == {2}

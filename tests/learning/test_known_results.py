@@ -6,6 +6,7 @@ import pytest
 import mcexp
 from tests.support import assert_mean, final, run
 
+# The code of Chris Willcocks's Durham lecture on Monte Carlo methods, which mc_episode_sum follows.
 LECTURE = "algorithm=mc_episode_sum env.gamma=1 checkpoints=1"
 SOFT_13 = "env=blackjack env.start=[13,2,true] algorithm=off_policy_prediction policy=stick_20"
 SOFT_13_VALUE = -0.2772041918

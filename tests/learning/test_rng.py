@@ -60,7 +60,7 @@ def test_draws_follow_the_alias_tables():
     aliases, entries = alias_tables(np.array([0, 1, 4]), np.array([1.0, 0.07, 0.6, 0.33]))
     stream = rng.streams(0, range(1))[0]
     with np.errstate(over="ignore"):
-        counts = np.bincount([entries[draw(aliases, 1, stream)] for _ in range(10_000)])
+        counts = np.bincount([entries[draw(aliases, 1, rng.bits(stream))] for _ in range(10_000)])
     assert counts[0] == 0
     assert stats.chisquare(counts[1:], [700, 6000, 3300]).pvalue > 1e-3
 

@@ -173,3 +173,14 @@ def test_an_interruption_stops_the_threads():
     while playing := [thread for thread in threading.enumerate() if thread.name.endswith("(work)")]:
         assert time.monotonic() < deadline, playing
         time.sleep(0.01)
+
+
+def test_q_prediction_is_scored_on_the_pairs_that_the_target_takes():
+    result = run("env=cliff algorithm=mc_prediction algorithm.learn=q policy=optimal episodes=1 trials=1 debug=true")
+    assert (final(result, "value_rmse"), final(result, "coverage")) == (0, 1)
+
+
+@pytest.mark.parametrize("algorithm", ["sarsa", "expected_sarsa"])
+def test_the_sarsa_rules_also_predict(algorithm):
+    line = "env=cliff algorithm.goal=prediction policy=optimal step_size.value=1 episodes=13 trials=1 debug=true"
+    assert final(run(f"algorithm={algorithm} {line}"), "start_value") == -13
