@@ -8,9 +8,10 @@ import numpy as np
 
 from mcexp.config.build import build
 from mcexp.config.compose import settings_from
-from mcexp.config.library import PARTS, user_folders
+from mcexp.config.library import user_folders
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed
+from mcexp.config.validate import PARTS
 from mcexp.result import Result
 from mcexp.runner.trials import run_trials
 

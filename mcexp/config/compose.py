@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from mcexp.config.composer import Composer, composer_for
-from mcexp.config.library import PARTS, composing
+from mcexp.config.library import composing
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.schema import suggestion
 from mcexp.config.settings import Settings
-from mcexp.config.validate import validated
+from mcexp.config.validate import PARTS, validated
 from mcexp.errors import McexpError
 
 _ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report")

@@ -16,9 +16,9 @@ from hydra._internal.defaults_list import create_defaults_list
 from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from omegaconf import OmegaConf
 
-from mcexp.config.library import GROUPS, PARTS, PRIMARY, Library, stamp, user_folders
+from mcexp.config.library import GROUPS, PRIMARY, Library, stamp, user_folders
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import CHOICES, settings_schema
+from mcexp.config.validate import CHOICES, PARTS, settings_schema
 from mcexp.errors import McexpError
 
 Choices = tuple[tuple[str, str | None], ...]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcexp.config.validate import GROUPS
+from mcexp.config.validate import PARTS
 from mcexp.tracking import presets
 
 # Gymnasium's other environments take file names or import further packages.
@@ -12,7 +12,7 @@ TABULAR_GYMNASIUM = "gymnasium.envs.toy_text."
 
 def foreign_code(config: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that needs trust, as `key=value`. Nothing that the config names is imported."""
-    for group in GROUPS:
+    for group in PARTS:
         if isinstance(node := config.get(group), Mapping):
             own = [presets.own_function(group, option, node) for option in presets.options(group)]
             if node.get("_target_") not in own:
