@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+ARITHMETIC = 1e-13  # a relative width below this is rounding error
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -49,7 +50,7 @@ def rounded(value: float, width: float = 0.0) -> str:
     """A number to the second digit of its interval's `width`, or to four digits if it has none."""
     if not math.isfinite(value):
         return "n/a" if math.isnan(value) else str(value)
-    if not 0 < width < math.inf:
+    if not ARITHMETIC * abs(value) < width < math.inf:
         return f"{value:z,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:z.4g}"
     decimals = 1 - math.floor(math.log10(width))
     if value and (decimals > 6 or abs(value) >= 1e9):

@@ -21,9 +21,9 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
 
     folder = Path(args.what.removesuffix(MANIFEST)).expanduser()
-    looks_like_folder = folder.is_dir() or len(folder.parts) > 1
+    looks_like_path = folder.exists() or len(folder.parts) > 1
     if (folder / MANIFEST).exists() or (
-        looks_like_folder and not open_store(args.uri).experiment_id(args.what)
+        looks_like_path and not open_store(args.uri).experiment_id(args.what)
     ):
         manifest = read_manifest(folder)
         altered = manifest.altered(folder)

@@ -12,7 +12,7 @@ from mcexp.analysis.metrics import metric_interval
 from mcexp.analysis.policy_text import draw_policy, policy_text
 from mcexp.analysis.run_figures import run_figures
 from mcexp.analysis.summary import summary
-from mcexp.analysis.text import csv_text, with_interval
+from mcexp.analysis.text import csv_text, rounded, with_interval
 from mcexp.analysis.track import legs
 from mcexp.analysis.value_map import tie_texts
 from mcexp.analysis.value_picture import value_picture
@@ -178,3 +178,7 @@ def test_labels_too_long_for_an_axis_give_way_to_indices():
     result.states = [(0.125, -0.349, state) for state in range(21)]
     ticks = value_picture(result).axes[-1].get_xticklabels()
     assert [tick.get_text() for tick in ticks] == ["0", "5", "10", "15", "20"]
+
+
+def test_a_width_of_rounding_error_adds_no_digits():
+    assert rounded(-9.57608842, 2e-15) == "-9.576"

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import mcexp
+from mcexp.cli import main
 from mcexp.supplement.manifest import read_manifest, write_manifest
 from mcexp.tracking.reading import select
 from tests.tracking.helpers import SMALL, artifacts, assert_same, command, job
@@ -211,3 +212,9 @@ def test_export_replaces_only_its_own_untouched_files(supplement, capsys):
     (supplement / "README.md").write_text("my own words")
     assert "would overwrite" in command(capsys, "export", "mcexp", "--out", supplement)[2]
     assert (supplement / "README.md").read_text() == "my own words"
+
+
+def test_a_packed_supplement_is_to_be_unpacked(capsys):
+    Path("supplement.zip").write_bytes(b"PK")
+    assert main(["reproduce", "supplement.zip"]) == 1
+    assert "unpacked" in capsys.readouterr().err
