@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from mcexp.api import solve as solve
     from mcexp.episodes.api import estimate as estimate
     from mcexp.errors import McexpError as McexpError
-    from mcexp.studies import compare as compare
-    from mcexp.studies import results as results
-    from mcexp.tracking.reading import load as load
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
     from mcexp.mdp.rules import finite_task as finite_task
     from mcexp.mdp.task import Simulator as Simulator
     from mcexp.mdp.task import Task as Task
     from mcexp.result import Result as Result
+    from mcexp.studies import compare as compare
+    from mcexp.studies import results as results
+    from mcexp.tracking.reading import load as load
 
 __version__ = "0.1.0"
 

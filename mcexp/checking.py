@@ -32,12 +32,7 @@ class Finding:
 
 def own_parts(config_dir: str | Path | None) -> list[list[str]]:
     """For each part in the user's config folders, the overrides that choose it."""
-    files = [
-        file
-        for folder in user_folders(config_dir)
-        for group in PARTS
-        for file in (folder / group).glob("*.yaml")
-    ]
+    files = [file for folder in user_folders(config_dir) for group in PARTS for file in (folder / group).glob("*.yaml")]
     return [[*NEEDS.get(file.parent.name, ()), f"{file.parent.name}={file.stem}"] for file in sorted(files)]
 
 
@@ -63,11 +58,7 @@ def _learns(settings: Settings, pass_mark: float) -> Finding:
     final, exact = float(result.by_trial(result.headline).mean()), result.reference
     text = f"{result.config['env']['name']}: {result.headline} {final:.4g}"
     truth = exact.v if result.q is None else exact.q
-    if (
-        result.headline == "greedy_return"
-        and exact.optimal_return is not None
-        and exact.random_return is not None
-    ):
+    if result.headline == "greedy_return" and exact.optimal_return is not None and exact.random_return is not None:
         worst, best, start = exact.random_return, exact.optimal_return, "random"
     elif truth is not None:
         worst, best, start = float(np.sqrt(np.nanmean(truth[~result.terminal] ** 2))), 0.0, "a table of zeros"
@@ -85,12 +76,8 @@ def _repeats(settings: Settings) -> Finding:
     alone = _run(replace(settings, workers=1), steps=20_000, trials=2, checkpoints=1)
     among_others = _run(replace(settings, workers=2), steps=20_000, trials=5, checkpoints=7)
     if np.array_equal(alone.fingerprints[:, -1], among_others.fingerprints[:2, -1]):
-        return Finding(
-            True, "the same seed gives the same bits, whatever the workers, trials and checkpoints"
-        )
-    return Finding(
-        False, "the same seed gave other tables; draw all chance from `rng`, and keep no global state"
-    )
+        return Finding(True, "the same seed gives the same bits, whatever the workers, trials and checkpoints")
+    return Finding(False, "the same seed gave other tables; draw all chance from `rng`, and keep no global state")
 
 
 def _run(settings: Settings, **changes: int) -> Result:

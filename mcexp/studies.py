@@ -30,10 +30,7 @@ def results(*selectors: str, uri: str | None = None, final: bool = False) -> pd.
 
 
 def compare(
-    *selectors: str,
-    uri: str | None = None,
-    metric: str | Sequence[str] | None = None,
-    baseline: str | None = None,
+    *selectors: str, uri: str | None = None, metric: str | Sequence[str] | None = None, baseline: str | None = None
 ) -> pd.DataFrame:
     """A report's statistics, unrounded: a row per configuration and metric."""
     options = report_options({"metric": metric, "baseline": baseline})
@@ -43,16 +40,12 @@ def compare(
 
 def selected(selectors: Sequence[str], uri: str | None) -> list[StoredRun]:
     if not selectors or not all(isinstance(selector, str) for selector in selectors):
-        raise McexpError(
-            "name one or more experiments, sweeps or runs, each as text: `mcexp runs` lists them"
-        )
+        raise McexpError("name one or more experiments, sweeps or runs, each as text: `mcexp runs` lists them")
     return select(selectors, uri)
 
 
 def stored_study(runs: Sequence[StoredRun], options: ReportOptions) -> Study:
-    return study_of(
-        (Run(run.load(), run.code, run.inputs, CONFIRMS in run.tags) for run in runs), options.labels
-    )
+    return study_of((Run(run.load(), run.code, run.inputs, CONFIRMS in run.tags) for run in runs), options.labels)
 
 
 def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions) -> list[StoredRun]:
@@ -62,13 +55,9 @@ def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions
     choosing = [run for run in runs if CONFIRMS not in run.tags]
     winners = _winners(stored_study(choosing, options), options) if choosing else []
     if not winners:
-        raise McexpError(
-            "there is no winner to confirm: select a sweep that ranks settings by a return or an error"
-        )
+        raise McexpError("there is no winner to confirm: select a sweep that ranks settings by a return or an error")
     by_id = {run.run_id: run for run in choosing}
-    jobs = [
-        (_fresh_settings(arm, by_id[arm.sources[0]], uri, options.trust), arm.sources[0]) for arm in winners
-    ]
+    jobs = [(_fresh_settings(arm, by_id[arm.sources[0]], uri, options.trust), arm.sources[0]) for arm in winners]
     fresh = [run_job(settings, tags={CONFIRMS: source}).run_id for settings, source in jobs]
     known = {run.run_id for run in runs}
     return [*runs, *select([run_id for run_id in fresh if run_id and run_id not in known], uri)]

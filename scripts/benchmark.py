@@ -12,9 +12,7 @@ from pathlib import Path
 from benchmarks.measure import Row
 
 FOLDER = Path(__file__).parent / "benchmarks"
-SECTIONS = sorted(
-    file.stem for file in FOLDER.glob("*.py") if "\ndef rows(" in file.read_text(encoding="utf-8")
-)
+SECTIONS = sorted(file.stem for file in FOLDER.glob("*.py") if "\ndef rows(" in file.read_text(encoding="utf-8"))
 
 
 def verdict(row: Row) -> str:
@@ -27,9 +25,7 @@ def verdict(row: Row) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)"
-    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument(
         "--peer", metavar="COMMAND", help="another peer: prints its steps per CPU-second on the 4x4 lake"
     )

@@ -37,9 +37,7 @@ def curves(study: str, metric: str) -> dict[str, str]:
 COIN_VARIANCE = 0.25
 
 EXHIBITS = {
-    "first_vs_every_visit": Exhibit(
-        curves("first_vs_every_visit", "value_rmse"), ["value_rmse", "start_value"]
-    ),
+    "first_vs_every_visit": Exhibit(curves("first_vs_every_visit", "value_rmse"), ["value_rmse", "start_value"]),
     "constant_alpha": Exhibit(
         curves("constant_alpha", "value_rmse"),
         ["value_rmse", SQUARED_ERROR],
@@ -51,9 +49,7 @@ EXHIBITS = {
         | {"greedy_stuck_greedy": "values_two_goals_greedy", "greedy_stuck_glie": "values_two_goals_glie"},
         ["greedy_return"],
     ),
-    "glie": Exhibit(
-        curves("glie", "greedy_return") | {"glie_spread": "spread_greedy_return"}, ["greedy_return"]
-    ),
+    "glie": Exhibit(curves("glie", "greedy_return") | {"glie_spread": "spread_greedy_return"}, ["greedy_return"]),
     "pi": Exhibit(
         curves("pi", "start_value") | curves("pi_error", SQUARED_ERROR),
         ["start_value", SQUARED_ERROR],
@@ -81,14 +77,10 @@ EXHIBITS = {
     ),
     "figure_5_4": Exhibit(curves("figure_5_4", "start_value"), ["start_value"]),
     "racetrack": Exhibit(
-        curves("racetrack", "greedy_return") | {"racetrack_routes": "values_racetrack_default"},
-        ["greedy_return"],
+        curves("racetrack", "greedy_return") | {"racetrack_routes": "values_racetrack_default"}, ["greedy_return"]
     ),
     "mc_vs_td": Exhibit(curves("mc_vs_td", "value_rmse"), ["value_rmse", "start_value"]),
-    "forgetting": Exhibit(
-        curves("forgetting", "greedy_return"),
-        ["greedy_return"],
-    ),
+    "forgetting": Exhibit(curves("forgetting", "greedy_return"), ["greedy_return"]),
     "defaults": Exhibit(curves("defaults", "regret"), ["greedy_return"]),
 }
 README_WORDS = ["env=frozen_lake,frozen_lake_8x8,taxi", "report.out=reports/readme"]  # part of `forgetting`

@@ -153,9 +153,7 @@ def print_studies(studies: Sequence[str], repeats: int, cache: Path) -> None:
         pools = list(pools_of(study, cache))
         ours, flat, usual = np.transpose([pool_coverage(*one, repeats) for one in pools])
         errors = max(pool_false_findings(*one, repeats // 4) for one in pools)
-        _print_row(
-            study, str(len(pools)), np.nanmin(ours), np.nanmedian(ours), np.nanmin(usual), flat.max(), errors
-        )
+        _print_row(study, str(len(pools)), np.nanmin(ours), np.nanmedian(ours), np.nanmin(usual), flat.max(), errors)
 
 
 def _print_header(*names: str) -> None:

@@ -55,13 +55,7 @@ def disturb(folder: Path, delay: float, how: signal.Signals, in_creation: bool) 
     with suppress(subprocess.TimeoutExpired):
         sweep.communicate(timeout=delay)
         return None
-    stage = (
-        "running"
-        if (folder / "mlflow.db").exists()
-        else "creating the store"
-        if _drafts(folder)
-        else "starting"
-    )
+    stage = "running" if (folder / "mlflow.db").exists() else "creating the store" if _drafts(folder) else "starting"
     os.killpg(sweep.pid, how)
     sweep.communicate()
     return stage

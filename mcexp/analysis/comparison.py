@@ -22,9 +22,7 @@ class Difference(NamedTuple):
     paired: bool
 
 
-def paired_difference(
-    first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)
-) -> Difference:
+def paired_difference(first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)) -> Difference:
     """first - second, trial by trial. The test is the paired t-test, made to agree with the interval."""
     differences = first - second
     differences[abs(differences) <= ROUNDING * np.maximum(abs(first), abs(second))] = 0
@@ -39,18 +37,13 @@ def paired_difference(
     return _difference(lambda level: mean_interval(differences, level, reach), p, paired=True)
 
 
-def unpaired_difference(
-    first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)
-) -> Difference:
+def unpaired_difference(first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)) -> Difference:
     """The difference of two means, with Welch's test. The two intervals' arms are added in squares."""
 
     def interval(level: float) -> tuple[float, float, float]:
         a, b = mean_interval(first, level, reaches[0]), mean_interval(second, level, reaches[1])
         mean = float(a.mean - b.mean) if abs(a.mean - b.mean) > ROUNDING * abs(a.mean) else 0.0
-        below, above = (
-            math.hypot(a.mean - a.low, b.high - b.mean),
-            math.hypot(a.high - a.mean, b.mean - b.low),
-        )
+        below, above = (math.hypot(a.mean - a.low, b.high - b.mean), math.hypot(a.high - a.mean, b.mean - b.low))
         return mean, mean - below, mean + above
 
     n, m, p = len(first), len(second), math.nan
@@ -96,10 +89,7 @@ def holm(p_values: Sequence[float]) -> Floats:
 def probability_above(first: Floats, second: Floats) -> float:
     """The chance that a trial of `first` ends above an independent one of `second`. A tie counts half."""
     ordered, slack = np.sort(second), ROUNDING * abs(first)
-    below, not_above = (
-        np.searchsorted(ordered, first - slack),
-        np.searchsorted(ordered, first + slack, "right"),
-    )
+    below, not_above = (np.searchsorted(ordered, first - slack), np.searchsorted(ordered, first + slack, "right"))
     return float((below + not_above).mean() / (2 * len(second)))
 
 

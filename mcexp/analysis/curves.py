@@ -53,9 +53,7 @@ def _legend(standings: Sequence[Standing], looks: Looks, options: CurveOptions) 
     if others := len(present) - len(styles):
         styles[f"{others} others"] = BACKGROUND
     for standing in standings:
-        styles |= {
-            name: LANDMARKS[name] for name in metrics.landmarks(standing.contest.example, standing.metric)
-        }
+        styles |= {name: LANDMARKS[name] for name in metrics.landmarks(standing.contest.example, standing.metric)}
     if options.slope is not None:
         styles[f"slope {options.slope:g}".replace("-", "−")] = GUIDE
     return {name: Line2D([], [], **style) for name, style in styles.items()}

@@ -31,9 +31,7 @@ def trials_frame(study: Study, final: bool = False) -> pd.DataFrame:
 def standings_frame(study: Study, tables: Mapping[str, Sequence[Standing]]) -> pd.DataFrame:
     """A row per configuration and metric, with every statistic of the tables, unrounded."""
     keys = study.varying
-    return pd.DataFrame(
-        [row for found in tables.values() for standing in found for row in _rows(standing, keys)]
-    )
+    return pd.DataFrame([row for found in tables.values() for standing in found for row in _rows(standing, keys)])
 
 
 def _rows(standing: Standing, keys: list[str]) -> Iterator[dict[str, Any]]:

@@ -22,9 +22,7 @@ def flattened(config: Mapping[str, Any], prefix: str = "") -> Flat:
         elif key == "name" and prefix.count(".") == 1:
             flat[prefix[:-1]] = value
         else:
-            flat[f"{prefix}{key}"] = (
-                json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
-            )
+            flat[f"{prefix}{key}"] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
     return flat
 
 
@@ -68,9 +66,7 @@ def label(flat: Flat, keys: Iterable[str]) -> str:
     for group, members in groups.items():
         named = group in members
         hidden = f"{group}." if named or group in BARE else ""
-        details = ", ".join(
-            f"{key.removeprefix(hidden)}={value_text(flat[key])}" for key in members if key != group
-        )
+        details = ", ".join(f"{key.removeprefix(hidden)}={value_text(flat[key])}" for key in members if key != group)
         head = value_text(flat.get(group)) if group in BARE else f"{group}={value_text(flat.get(group))}"
         parts.append(details if not named else f"{head} ({details})" if details else head)
     return printable(", ".join(parts))

@@ -47,9 +47,7 @@ _ACCENTS = {
 
 
 def latex(tables: Sequence[Table]) -> str:
-    floats = [
-        _float(table, part, first=index == 0) for table in tables for index, part in enumerate(_parts(table))
-    ]
+    floats = [_float(table, part, first=index == 0) for table in tables for index, part in enumerate(_parts(table))]
     return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
 
 
@@ -88,14 +86,10 @@ def _parts(table: Table) -> Iterator[list[str | Line]]:
 
 def _shape(table: Table) -> tuple[int, bool]:
     """How many letters are left for the names, and whether intervals must go below their means for that."""
-    names, *columns = zip(
-        table.header, *(line.cells for _, lines in table.sections for line in lines), strict=True
-    )
+    names, *columns = zip(table.header, *(line.cells for _, lines in table.sections for line in lines), strict=True)
 
     def room(pieces: Callable[[str], list[str]]) -> int:
-        widths = (
-            [len(part) + part.count("-") for cell in column for part in pieces(cell)] for column in columns
-        )
+        widths = ([len(part) + part.count("-") for cell in column for part in pieces(cell)] for column in columns)
         return TEXT_LETTERS - sum(max(width) + 2 for width in widths)
 
     if (beside := room(lambda cell: [cell])) >= min(max(map(len, names)), 40):
@@ -113,9 +107,7 @@ def _float(table: Table, part: list[str | Line], first: bool) -> str:
         else:
             cells = enumerate(entry.cells[1:], start=1)
             numbers = [_number(cell, stacked, bold=entry.bold and column == MEAN) for column, cell in cells]
-            body += [r"\midrule"] * (not body) + [
-                " & ".join([_boxed(entry.cells[0], room), *numbers]) + r" \\"
-            ]
+            body += [r"\midrule"] * (not body) + [" & ".join([_boxed(entry.cells[0], room), *numbers]) + r" \\"]
     caption = _breakable(table.caption) if first else "Continued from the table before."
     lines = [
         r"\begin{table*}[tp]",

@@ -37,12 +37,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_range(value: Any) -> bool:
-    return (
-        isinstance(value, list | tuple)
-        and len(value) == 2
-        and all(map(_is_number, value))
-        and value[0] < value[1]
-    )
+    return isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_number, value)) and value[0] < value[1]
 
 
 def _is_metric(value: Any) -> bool:
@@ -79,9 +74,7 @@ def report_options(given: Mapping[str, Any]) -> ReportOptions:
     wanted = chosen.pop("metric", [])
     if not isinstance(wanted, Mapping):
         wanted = dict.fromkeys(wanted.replace(",", " ").split() if isinstance(wanted, str) else wanted)
-    metrics = {
-        name: CurveOptions(**shared | _checked(own or {}, _CURVE_KEYS)) for name, own in wanted.items()
-    }
+    metrics = {name: CurveOptions(**shared | _checked(own or {}, _CURVE_KEYS)) for name, own in wanted.items()}
     labels = {str(selector): str(name) for selector, name in chosen.pop("labels", {}).items()}
     return ReportOptions(metrics, CurveOptions(**shared), labels=labels, **chosen)
 

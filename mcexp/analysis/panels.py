@@ -82,9 +82,7 @@ def panel_figure(
         panes.append(axes)
     if legend:
         spacing = {"columnspacing": 1.2, "labelspacing": 0.3, "borderaxespad": 0.1, "handletextpad": 0.5}
-        figure.legend(
-            list(legend.values()), names, loc="lower center", ncols=columns, handlelength=2.8, **spacing
-        )
+        figure.legend(list(legend.values()), names, loc="lower center", ncols=columns, handlelength=2.8, **spacing)
     return figure, panes
 
 

@@ -33,9 +33,7 @@ def policy_text(result: Result, trial: int = 0) -> str:
     return "\n".join(lines)
 
 
-def draw_policy(
-    layout: Layout | None, states: Labels, actions: Labels, chosen: Flags, terminal: Flags
-) -> str:
+def draw_policy(layout: Layout | None, states: Labels, actions: Labels, chosen: Flags, terminal: Flags) -> str:
     """The policy that may take the actions `chosen[state, action]`."""
     return _policy_chart(layout, states, actions, Greedy(chosen, ~terminal, None), terminal)
 
@@ -48,9 +46,7 @@ def draw_values(layout: Layout | None, states: Labels, values: NDArray[np.float6
     return _chart(layout, cells, ">")
 
 
-def _policy_chart(
-    layout: Layout | None, states: Labels, actions: Labels, policy: Greedy, terminal: Flags
-) -> str:
+def _policy_chart(layout: Layout | None, states: Labels, actions: Labels, policy: Greedy, terminal: Flags) -> str:
     departs = policy.departs
 
     def names(flags: Flags, labels: Labels, separator: str) -> str:
@@ -64,9 +60,7 @@ def _policy_chart(
 
     if layout is not None and _fits(layout):
         joint = "" if all(len(symbol) == 1 and not symbol.isdigit() for symbol in layout.symbols) else ","
-        return _chart(
-            layout, {s: cell(s, layout.symbols, joint) for s in _shown(layout) if not terminal[s]}, "<"
-        )
+        return _chart(layout, {s: cell(s, layout.symbols, joint) for s in _shown(layout) if not terminal[s]}, "<")
 
     def row(state: int) -> list[object]:
         better = names(policy.optimal[state], actions, ", ") if policy.optimal is not None else ""

@@ -48,9 +48,7 @@ def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
         if across:
             drawn = (aggregate_picture(one, f"aggregate_{one.metric}", options.width) for one in across)
             chapters.append(Chapter("Across environments", [*map(aggregate_table, across)], saved(drawn)))
-        chapters.append(
-            Chapter("Values and policies", [], saved(_value_pictures(study, tables, options.width)))
-        )
+        chapters.append(Chapter("Values and policies", [], saved(_value_pictures(study, tables, options.width))))
 
     narrow = [standings_table(study, found, tolerance=False) for found in tables.values()]
     texts = {
@@ -58,9 +56,7 @@ def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
         "table.md": markdown([table for chapter in chapters for table in chapter.tables]),
         "results.csv": csv_text(standings_frame(study, tables)),
         "trials.csv": csv_text(trials_frame(study, final=True)),
-        "report.html": page(
-            options.title, _introduction(study), [*chapters, Chapter("Runs", [_runs(study)])]
-        ),
+        "report.html": page(options.title, _introduction(study), [*chapters, Chapter("Runs", [_runs(study)])]),
     }
     return files | {name: text.encode(errors="replace") for name, text in texts.items()}
 
@@ -75,9 +71,7 @@ def _pictures(study: Study, found: Sequence[Standing], options: ReportOptions) -
 
 def _value_pictures(study: Study, tables: dict[str, list[Standing]], width: Width) -> Iterator[Picture]:
     """One for every arm, or if those are many, for the best of each contest."""
-    best = {
-        standing.contest: standing.ranked[0].arm for found in reversed(tables.values()) for standing in found
-    }
+    best = {standing.contest: standing.ranked[0].arm for found in reversed(tables.values()) for standing in found}
     contests = [contest for contest in study.contests if not contest.confirmation]
     shown = [(contest, arm) for contest in contests for arm in contest.arms]
     remark = ""
@@ -125,9 +119,7 @@ def _notes(study: Study) -> list[str]:
         if max(steps) > UNEQUAL_EXPERIENCE * min(steps):
             unequal.append(f"{contest.label}: {min(steps):,.0f} to {max(steps):,.0f} steps")
     if unequal:
-        doubts["Equal episodes were unequal experience. To compare by steps, give the budget as steps=."] = (
-            unequal
-        )
+        doubts["Equal episodes were unequal experience. To compare by steps, give the budget as steps=."] = unequal
     return [
         printable(f"{note} ({'; '.join(places[:MOST_PLACES])}{'; and more' * (len(places) > MOST_PLACES)})")
         for note, places in doubts.items()
@@ -145,7 +137,5 @@ def _runs(study: Study) -> Table:
         return Line([arm.label, " ".join(ids), " ".join(seeds), *settings])
 
     sections = [(contest.label, [*map(line, contest.arms)]) for contest in study.contests]
-    caption = (
-        "Every setting that differs. `mcexp show RUN` prints a run, and `mcexp reproduce RUN` repeats it."
-    )
+    caption = "Every setting that differs. `mcexp show RUN` prints a run, and `mcexp reproduce RUN` repeats it."
     return Table(caption, ["Configuration", "Runs", "Seeds", *keys], sections)

@@ -50,9 +50,7 @@ def sensitivity_pictures(
                 _heat_map(axes, cells, across, up, metric)
             yield Picture(
                 name,
-                f"{about}, against {across} and {up}. Lighter is better."
-                if metrics.direction(metric)
-                else f"{about}.",
+                f"{about}, against {across} and {up}. Lighter is better." if metrics.direction(metric) else f"{about}.",
                 figure,
             )
 
@@ -64,9 +62,7 @@ def _has(row: Row, keys: Sequence[str]) -> bool:
 def _slices(study: Study, standings: Sequence[Standing], keys: list[str]) -> dict[tuple[str, str], list[Row]]:
     """The rows that differ only in `keys`, by the labels of their contest and arm without those."""
     slices: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    contest_keys, arm_keys = (
-        [key for key in told if key not in keys] for told in (study.contest_keys, study.arm_keys)
-    )
+    contest_keys, arm_keys = ([key for key in told if key not in keys] for told in (study.contest_keys, study.arm_keys))
     for standing in standings:
         for row in standing.rows:
             if _has(row, keys):
@@ -169,12 +165,8 @@ def _heat_map(axes: Axes, rows: list[Row], across: str, up: str, metric: str) ->
         means[ys.index(row.arm.settings[up]), xs.index(row.arm.settings[across])] = row.interval.mean
     means = np.ma.masked_invalid(means)
     palette = PALETTE.reversed() if metrics.direction(metric) < 0 else PALETTE
-    image = axes.imshow(
-        means, cmap=palette, norm=Normalize(), origin="lower", aspect="auto", interpolation="none"
-    )
-    bar = axes.figure.colorbar(
-        image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), format=lambda value, _: tick_text(value)
-    )
+    image = axes.imshow(means, cmap=palette, norm=Normalize(), origin="lower", aspect="auto", interpolation="none")
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), format=lambda value, _: tick_text(value))
     bar.outline.set_visible(False)
     bar.ax.locator_params(nbins=5)
     if max(means.shape) <= MOST_NUMBERED_COLUMNS:

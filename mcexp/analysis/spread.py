@@ -81,9 +81,7 @@ def aggregate_picture(aggregate: Aggregate, name: str, width: Width) -> Picture:
     styles = {"interquartile mean, 95% interval": MEAN, "optimum": LANDMARKS["optimum"]}
     legend: dict[str, Artist] = {text: Line2D([], [], **style) for text, style in styles.items()}
     title = ", ".join(filter(None, [f"Across {len(aggregate.contests)} environments", aggregate.label]))
-    figure, (axes,) = panel_figure(
-        [title], width, legend=legend, heights=[ROW * len(scores)], left=0.16, right=0.16
-    )
+    figure, (axes,) = panel_figure([title], width, legend=legend, heights=[ROW * len(scores)], left=0.16, right=0.16)
     for place, (_, interval) in enumerate(scores):
         _mean(axes, place, interval)
     axes.axvline(1, **LANDMARKS["optimum"])

@@ -76,9 +76,7 @@ def trials_text(found: Sequence[Standing]) -> str:
     return fewest + counted(max(counts), "trial")
 
 
-def standings(
-    study: Study, wanted: Sequence[str] = (), baseline: str | None = None
-) -> dict[str, list[Standing]]:
+def standings(study: Study, wanted: Sequence[str] = (), baseline: str | None = None) -> dict[str, list[Standing]]:
     """By metric, the standing of each contest that measures it. By default each contest has its headline."""
     tables: dict[str, list[Standing]] = {metric: [] for metric in wanted}
     for contest in study.contests:
@@ -103,9 +101,7 @@ def _standing(contest: Contest, metric: str, baseline: str | None) -> Standing:
     base = _baseline(rows, baseline) if len(rows) > 1 and not contest.confirmation else None
     standing, sign = Standing(contest, metric, rows, base), metrics.direction(metric)
     if base is not None:
-        compared = [
-            (row, found) for row in rows if row is not base and (found := _difference(row, base, metric))
-        ]
+        compared = [(row, found) for row in rows if row is not base and (found := _difference(row, base, metric))]
         for (row, found), p in zip(compared, holm([found.p for _, found in compared]), strict=True):
             row.difference, row.p_holm = found, p
             if sign:
@@ -137,20 +133,14 @@ def _difference(row: Row, other: Row, metric: str) -> Difference | None:
     if not np.isfinite([row.interval.mean, other.interval.mean]).all():
         return None
     first, second = (
-        {
-            trial: value
-            for trial, value in zip(arm.trials, arm.finals(metric), strict=True)
-            if not math.isnan(value)
-        }
+        {trial: value for trial, value in zip(arm.trials, arm.finals(metric), strict=True) if not math.isnan(value)}
         for arm in (row.arm, other.arm)
     )
     shared = [trial for trial in first if trial in second]
     reaches = row.reach, other.reach
     if len(shared) < min(len(first), len(second)):
         return unpaired_difference(row.finals, other.finals, reaches)
-    return paired_difference(
-        np.array([first[t] for t in shared]), np.array([second[t] for t in shared]), reaches
-    )
+    return paired_difference(np.array([first[t] for t in shared]), np.array([second[t] for t in shared]), reaches)
 
 
 def _beats_all(ranked: list[Row], metric: str) -> bool:
@@ -173,9 +163,7 @@ def aggregates(study: Study, tables: dict[str, list[Standing]]) -> list[Aggregat
         for standing in found:
             if metric in metrics.RETURNS and _scale(standing.contest) and not standing.contest.confirmation:
                 groups[metric, label(standing.contest.settings, keys)].append(standing)
-    made = [
-        _aggregate(metric, name, members) for (metric, name), members in groups.items() if len(members) > 1
-    ]
+    made = [_aggregate(metric, name, members) for (metric, name), members in groups.items() if len(members) > 1]
     return [aggregate for aggregate in made if aggregate.scores]
 
 
@@ -186,9 +174,7 @@ def _aggregate(metric: str, name: str, members: list[Standing]) -> Aggregate:
         for row in standing.rows:
             if np.isfinite(row.interval.mean):
                 scores[row.arm.label].append((row.finals - random) / span)
-    everywhere = {
-        arm: interquartile_mean(found) for arm, found in scores.items() if len(found) == len(members)
-    }
+    everywhere = {arm: interquartile_mean(found) for arm, found in scores.items() if len(found) == len(members)}
     return Aggregate(name, metric, [standing.contest.label for standing in members], everywhere)
 
 

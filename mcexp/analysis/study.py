@@ -98,26 +98,19 @@ def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None) -> Stu
     """Pool, group and label runs. `names` maps selectors to labels of the user's own choosing."""
     grouped: dict[Hashable, list[Arm]] = defaultdict(list)
     for arm in _sorted(_pooled(runs)):
-        grouped[
-            frozenset(problem(arm.settings).items()), _exact_answers(arm.example), arm.confirmation
-        ].append(arm)
+        grouped[frozenset(problem(arm.settings).items()), _exact_answers(arm.example), arm.confirmation].append(arm)
     contests = [
-        Contest(problem(arms[0].settings) | {"code": arms[0].settings["code"]}, arms)
-        for arms in grouped.values()
+        Contest(problem(arms[0].settings) | {"code": arms[0].settings["code"]}, arms) for arms in grouped.values()
     ]
 
     kinds = [contest.confirmation for contest in contests]
     contest_keys = list(dict.fromkeys(["env", *telling([contest.settings for contest in contests], kinds)]))
     if {"episodes", "steps"} & set(contest_keys):  # a run has one or the other
         contest_keys += [
-            key
-            for key in ("episodes", "steps")
-            if key not in contest_keys and any(key in c.settings for c in contests)
+            key for key in ("episodes", "steps") if key not in contest_keys and any(key in c.settings for c in contests)
         ]
     for contest in contests:
-        contest.label = label(contest.settings, contest_keys) + (
-            ", fresh seeds" if contest.confirmation else ""
-        )
+        contest.label = label(contest.settings, contest_keys) + (", fresh seeds" if contest.confirmation else "")
 
     study = Study(contests, contest_keys, [])
     settings = [arm.settings for arm in study.arms]
@@ -160,9 +153,7 @@ def _sorted(arms: list[Arm]) -> list[Arm]:
     def place(key: str, value: object) -> tuple:
         return (0, value) if is_number(value) else (1, first_seen.setdefault((key, value), len(first_seen)))
 
-    return sorted(
-        arms, key=lambda arm: [arm.confirmation, *(place(key, arm.settings.get(key)) for key in keys)]
-    )
+    return sorted(arms, key=lambda arm: [arm.confirmation, *(place(key, arm.settings.get(key)) for key in keys)])
 
 
 def _first_trial(result: Result) -> Result:
@@ -185,6 +176,4 @@ def _rename(study: Study, names: Mapping[str, str]) -> None:
     for contest in study.contests if names else []:
         given = [arm.label for arm in contest.arms]
         if twice := [name for name in given if given.count(name) > 1]:
-            raise McexpError(
-                f"the label {twice[0]!r} fits several rows of {contest.label}: name more settings"
-            )
+            raise McexpError(f"the label {twice[0]!r} fits several rows of {contest.label}: name more settings")

@@ -109,9 +109,7 @@ def tick_text(value: float, as_power: bool = False) -> str:
         digits, power = f"{value:.2e}".split("e")
         text = f"{float(digits):g}e{int(power)}"
     else:
-        scale, suffix = next(
-            unit for unit in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (0, "")) if size >= unit[0]
-        )
+        scale, suffix = next(unit for unit in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (0, "")) if size >= unit[0])
         text = f"{value / (scale or 1):z.9g}{suffix}"
     return text.replace("-", "−")
 

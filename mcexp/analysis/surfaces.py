@@ -27,10 +27,7 @@ def value_surfaces(result: Result, width: float) -> Figure:
     figure = Figure(figsize=(width, 2.3 * down + 0.2))
     figure.subplots_adjust(0, 0.08, 0.95, 0.95, 0, 0.2)
     finite = values[np.isfinite(values)]
-    limits = (
-        np.floor(finite.min(initial=0)),
-        max(np.ceil(finite.max(initial=0)), np.floor(finite.min(initial=0)) + 1),
-    )
+    limits = (np.floor(finite.min(initial=0)), max(np.ceil(finite.max(initial=0)), np.floor(finite.min(initial=0)) + 1))
     for index, panel in enumerate(layout.panels):
         axes = figure.add_subplot(down, across, index + 1, projection="3d", computed_zorder=False)
         states = np.array(panel.states)[::-1]

@@ -37,10 +37,7 @@ def standings_table(study: Study, standings: Sequence[Standing], tolerance: bool
         if any(cells[row][column] for row in rows) and (tolerance or column != "Tolerance interval")
     ]
     sections = [
-        (
-            _heading(standing),
-            [Line([cells[row][column] for column in header], row.bold) for row in standing.rows],
-        )
+        (_heading(standing), [Line([cells[row][column] for column in header], row.bold) for row in standing.rows])
         for standing in standings
     ]
     return Table(" ".join(_caption(study, standings, header)), header, sections)
@@ -57,9 +54,7 @@ def _cells(row: Row, standing: Standing) -> dict[str, str]:
         "Configuration": row.arm.label,
         "n": f"{len(row.finals):,}",
         "Mean [95% CI]": with_interval(mean, low, high) + (" †" if _no_spread(row) else ""),
-        "Tolerance interval": ""
-        if math.isnan(least)
-        else f"[{rounded(least, digits)}, {rounded(most, digits)}]",
+        "Tolerance interval": "" if math.isnan(least) else f"[{rounded(least, digits)}, {rounded(most, digits)}]",
         "Difference [95% CI]": difference,
         "p": "" if math.isnan(row.p_holm) else "<0.001" if row.p_holm < 0.001 else f"{row.p_holm:.3f}",
         "P(better)": "" if math.isnan(row.improvement) else f"{row.improvement:.2f}",
@@ -77,13 +72,8 @@ def _heading(standing: Standing) -> str:
     given = [f"{key}={value_text(value)}" for key, value in terms.items() if f"{key}=" not in contest.label]
     if "episodes=" not in contest.label and " steps=" not in contest.label:
         given.append(budget_text(contest.example.config))
-    exact = [
-        f"{name} {rounded(value)}"
-        for name, value in metrics.landmarks(contest.example, standing.metric).items()
-    ]
-    return printable(
-        f"{contest.label}: " + "; ".join(filter(None, [", ".join(given), ", ".join(exact)]))
-    ).rstrip(": ")
+    exact = [f"{name} {rounded(value)}" for name, value in metrics.landmarks(contest.example, standing.metric).items()]
+    return printable(f"{contest.label}: " + "; ".join(filter(None, [", ".join(given), ", ".join(exact)]))).rstrip(": ")
 
 
 def _caption(study: Study, standings: Sequence[Standing], header: list[str]) -> list[str]:
@@ -93,8 +83,7 @@ def _caption(study: Study, standings: Sequence[Standing], header: list[str]) -> 
     sentences = {
         f"{metrics.title(metric)} ({metric}{better}) at the end of the budget: "
         f"the mean of n = {trials_text(standings)}, with its 95% confidence interval.": True,
-        "The tolerance interval holds 90% of all trials, with 95% confidence.": "Tolerance interval"
-        in header,
+        "The tolerance interval holds 90% of all trials, with 95% confidence.": "Tolerance interval" in header,
         "Differences from the baseline are paired by seed and trial; p is the larger of the paired t-test's "
         "and that implied by the interval, Holm-corrected within each block.": "p" in header,
         "P(better) is the chance that one trial beats one of the baseline.": ranks,
@@ -129,8 +118,7 @@ def _caveats(study: Study, standings: Sequence[Standing]) -> list[str]:
     tuned = [
         key
         for key in study.varying
-        if not problem({key: None})
-        and any(len({s[key] for s in same if key in s}) > 1 for same in by_label.values())
+        if not problem({key: None}) and any(len({s[key] for s in same if key in s}) > 1 for same in by_label.values())
     ]
     if tuned:
         caveats.append(f"Rows of one name differ between blocks in {printable(', '.join(tuned))}.")
@@ -139,6 +127,4 @@ def _caveats(study: Study, standings: Sequence[Standing]) -> list[str]:
 
 def aggregate_table(aggregate: Aggregate) -> Table:
     lines = [Line([name, with_interval(*map(float, score))]) for name, score in aggregate.scores.items()]
-    return Table(
-        aggregate.caption, ["Configuration", "Interquartile mean [95% CI]"], [(aggregate.label, lines)]
-    )
+    return Table(aggregate.caption, ["Configuration", "Interquartile mean [95% CI]"], [(aggregate.label, lines)])

@@ -46,9 +46,7 @@ def draw_routes(axes: Axes, result: Result) -> None:
 def _finish(result: Result, state: int) -> list[tuple[float, float]]:
     """Where the greedy move from a route's last state crosses the finish, if it does."""
     assert result.layout is not None
-    if result.q is None or not isinstance(
-        push := result.actions[int(np.nanargmax(result.q[0, state]))], tuple
-    ):
+    if result.q is None or not isinstance(push := result.actions[int(np.nanargmax(result.q[0, state]))], tuple):
         return []
     marks, (row, column, up, right) = result.layout.panels[0].marks, _labels(result, [state])[0]
     for share in np.linspace(0, 1, 25):

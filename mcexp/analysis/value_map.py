@@ -57,9 +57,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
             _policy(axes, layout, panel, policy, ink, cell)
         elif not policy and cell >= SMALLEST_NUMBER_CELL:
             largest = max(abs(least), abs(most))
-            numbers = [
-                (rounded(grid[r, c], largest / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))
-            ]
+            numbers = [(rounded(grid[r, c], largest / 5), c, r, ink[r, c]) for r, c in np.argwhere(~np.isnan(grid))]
             _write(axes, numbers, min(8, 110 * cell / max([4, *(len(number[0]) for number in numbers)])))
         _label(axes, layout, panel, cell, first=axes.bbox.x0 == panes[0].bbox.x0)
 
@@ -69,8 +67,7 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
     figure.text(0.5, 1 - 0.16 / figure.get_figheight(), f"Values{what} of trial {trial}", ha="center", size=8)
     live = np.append(~result.terminal, False)
     unseen = any(
-        np.isnan(grid[live[np.array(panel.states)]]).any()
-        for panel, grid in zip(layout.panels, grids, strict=True)
+        np.isnan(grid[live[np.array(panel.states)]]).any() for panel, grid in zip(layout.panels, grids, strict=True)
     )
     keys = {
         "Framed: not optimal.": drawn and policy and policy.departs.any(),
@@ -92,9 +89,7 @@ def _frame(layout: Layout, most_width: float) -> tuple[Figure, list[Axes], float
     across = int(np.clip(room // (0.2 * columns), 1, count))
     down = -(-count // across)
     across = -(-count // down)
-    cell = min(
-        0.5, (room - gap * (across - 1)) / (across * columns), (4.2 if down == 1 else 7) / (down * rows)
-    )
+    cell = min(0.5, (room - gap * (across - 1)) / (across * columns), (4.2 if down == 1 else 7) / (down * rows))
     width, height = cell * columns, cell * rows
     used, pitch = left + across * (width + gap) - gap + COLOUR_BAR, height + below + above
     figure = Figure(figsize=(max(COLUMN, used), max(1.3, down * pitch + 0.5)))
@@ -120,9 +115,7 @@ def _colour_bar(figure: Figure, scale: Normalize) -> None:
     plain_ticks(bar.yaxis, 5)
 
 
-def _letters(
-    axes: Axes, marks: NDArray[np.str_], ink: NDArray[np.str_], free: NDArray[np.bool_], cell: float
-) -> None:
+def _letters(axes: Axes, marks: NDArray[np.str_], ink: NDArray[np.str_], free: NDArray[np.bool_], cell: float) -> None:
     """Marks stand in the middle of a free cell, and small in the corner of a taken one."""
     lettered = (marks != ".") & (marks != "#")
     _write(axes, [(marks[r, c], c, r, ink[r, c]) for r, c in np.argwhere(lettered & free)], min(9, 50 * cell))
@@ -130,9 +123,7 @@ def _letters(
     _write(axes, corners, min(6, 22 * cell))
 
 
-def _policy(
-    axes: Axes, layout: Layout, panel: Panel, policy: Greedy, ink: NDArray[np.str_], cell: float
-) -> None:
+def _policy(axes: Axes, layout: Layout, panel: Panel, policy: Greedy, ink: NDArray[np.str_], cell: float) -> None:
     states = np.array(panel.states)
     shown = (states >= 0) & policy.visited[states]
     chosen = policy.chosen[states] & shown[..., None]
@@ -144,15 +135,11 @@ def _policy(
     arrows = any(map(_is_arrow, layout.symbols))
     _write(axes, glyphs, min(14, (42 if arrows else 32) * cell))
     if len(layout.symbols) == 2:
-        axes.add_collection(
-            LineCollection(borders(chosen[..., 1]), colors="white", linewidths=1.3), autolim=False
-        )
+        axes.add_collection(LineCollection(borders(chosen[..., 1]), colors="white", linewidths=1.3), autolim=False)
     outline = 0.43 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
     frames = [outline + (c, r) for r, c in np.argwhere(shown & policy.departs[states])]  # noqa: RUF005
     for colour, width in (("white", 2.0), (WARNING, 1.1)):
-        axes.add_collection(
-            LineCollection(frames, colors=colour, linewidths=width * min(1, 4 * cell)), autolim=False
-        )
+        axes.add_collection(LineCollection(frames, colors=colour, linewidths=width * min(1, 4 * cell)), autolim=False)
 
 
 def tie_texts(symbols: list[str]) -> list[str]:
@@ -169,9 +156,7 @@ def _is_arrow(symbol: str) -> bool:
 def borders(region: NDArray[np.bool_]) -> list[list[tuple[float, float]]]:
     """The cell edges between a region of a grid and the rest."""
     flat = [[(c - 0.5, r + 0.5), (c + 0.5, r + 0.5)] for r, c in np.argwhere(region[1:] != region[:-1])]
-    upright = [
-        [(c + 0.5, r - 0.5), (c + 0.5, r + 0.5)] for r, c in np.argwhere(region[:, 1:] != region[:, :-1])
-    ]
+    upright = [[(c + 0.5, r - 0.5), (c + 0.5, r + 0.5)] for r, c in np.argwhere(region[:, 1:] != region[:, :-1])]
     return flat + upright
 
 
@@ -186,12 +171,7 @@ def _label(axes: Axes, layout: Layout, panel: Panel, cell: float, first: bool) -
     if layout.row_labels and first:
         axes.text(-0.5 - 0.4 * step, (rows - 1) / 2, layout.row_title, va="center", rotation=90)
     if panel.title:
-        axes.text(
-            (columns - 1) / 2,
-            -0.5 - 0.05 * step,
-            shortened(panel.title, int(17 * cell * columns)),
-            ha="center",
-        )
+        axes.text((columns - 1) / 2, -0.5 - 0.05 * step, shortened(panel.title, int(17 * cell * columns)), ha="center")
 
 
 def _write(axes: Axes, glyphs: list[Glyph] | list[tuple], points: float) -> None:

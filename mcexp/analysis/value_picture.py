@@ -82,9 +82,7 @@ def _thinned(entries: NDArray[np.int64], title: str) -> tuple[NDArray[np.int64],
     return (entries, title) if stride <= 1 else (entries[::stride], f"{title} (one in {stride})")
 
 
-def _against_truth(
-    axes: Axes, values: NDArray[np.float64], exact: NDArray[np.float64] | None, trial: int
-) -> None:
+def _against_truth(axes: Axes, values: NDArray[np.float64], exact: NDArray[np.float64] | None, trial: int) -> None:
     few = len(values) <= MOST_NAMES
     axes.plot(values, "o", color=COLOURS[0], markersize=_dot_size(len(values)), markeredgewidth=0)
     key = f"● estimate of trial {trial}"
@@ -106,9 +104,7 @@ def _actions(axes: Axes, result: Result, policy: Greedy, states: NDArray[np.int6
     axes.plot(x[wrong], action[wrong], "x", color=WARNING, markersize=size, markeredgewidth=0.6)
     axes.set_xlim(-0.5 - len(states) / 50, len(states) * 1.02 - 0.5)
     axes.set_ylim(-0.5, len(result.actions) - 0.5)
-    ticks = np.unique(np.linspace(0, len(result.actions) - 1, min(len(result.actions), 6)).round()).astype(
-        int
-    )
+    ticks = np.unique(np.linspace(0, len(result.actions) - 1, min(len(result.actions), 6)).round()).astype(int)
     axes.set_yticks(ticks, [shortened(result.actions[tick], 8) for tick in ticks], fontsize=6)
     axes.set_title("Greedy action" + (" (× is worse than the optimum)" if wrong.any() else ""), size=7, pad=1)
 

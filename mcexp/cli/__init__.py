@@ -49,8 +49,6 @@ def _dispatch(words: list[str]) -> int | None:
         return import_module(f"mcexp.cli.{name}{'_' * iskeyword(name)}").main(words[1:])
     if name.isidentifier():
         close = get_close_matches(name.lower(), COMMANDS, n=1)
-        mend = (
-            f"did you mean {close[0]}?" if close else "settings are key=value, and --help lists the commands"
-        )
+        mend = f"did you mean {close[0]}?" if close else "settings are key=value, and --help lists the commands"
         raise McexpError(f"there is no command {name}; {mend}")
     return import_module("mcexp.cli.train").main(words)

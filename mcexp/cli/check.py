@@ -1,13 +1,11 @@
 """Try parts on solved tasks, for determinism, and in plain Python with index checks. Nothing is recorded."""
 
-import argparse
-
-from mcexp.cli.store_options import say
+from mcexp.cli.common import Parser, say
 from mcexp.errors import McexpError
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="mcexp check", description=__doc__)
+    parser = Parser(prog="mcexp check", description=__doc__)
     parser.add_argument(
         "overrides",
         nargs="*",
@@ -26,7 +24,5 @@ def main(argv: list[str]) -> int:
             say(f"  {'ok    ' if finding.passed else 'FAILED'}  {finding.text}")
             failures += not finding.passed
     if failures:
-        raise McexpError(
-            f"{failures} of these checks failed; debug=true runs a part in plain Python, for a debugger"
-        )
+        raise McexpError(f"{failures} of these checks failed; debug=true runs a part in plain Python, for a debugger")
     return 0

@@ -30,33 +30,22 @@ examples:
   mcexp experiment=glie"""
 
 
-def help_page(
-    flags: argparse.ArgumentParser, words: Sequence[str], composer: Composer, of_hydra: bool
-) -> None:
+def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Composer, of_hydra: bool) -> None:
     library = composer.library
     if of_hydra:
         groups = [f"hydra/{name}" for name in library.get_group_options("hydra", ObjectType.GROUP)]
-        print(
-            _section(
-                "Hydra's groups (GROUP=OPTION)", {g: ", ".join(library.get_group_options(g)) for g in groups}
-            )
-        )
+        print(_section("Hydra's groups (GROUP=OPTION)", {g: ", ".join(library.get_group_options(g)) for g in groups}))
         print("\n`mcexp --cfg hydra` prints Hydra's settings.")
         return
     data = _chosen(words, composer)
     options = {group: ", ".join(library.get_group_options(group)) for group in GROUPS}
     settings = {
-        f"{group}={data[group].get('name')}": _settings(data[group])
-        for group in GROUPS[:-2]
-        if data.get(group)
+        f"{group}={data[group].get('name')}": _settings(data[group]) for group in GROUPS[:-2] if data.get(group)
     }
     lines = (BUILT_IN / f"{PRIMARY}.yaml").read_text().splitlines()
     comments = {line.partition(":")[0]: line.partition(" # ")[2] for line in lines}
     keys = {f"{key}={_text(value)}": comments.get(key, "") for key, value in _top_level(data).items()}
-    keys |= {
-        "tracking.uri": "an MLflow store; ./mlflow.db by default",
-        "tracking.experiment": "its experiment",
-    }
+    keys |= {"tracking.uri": "an MLflow store; ./mlflow.db by default", "tracking.experiment": "its experiment"}
     keys |= {"report.out": "a folder: end by writing the report there"}
     sections = [
         "Seeded, compiled, exactly scored Monte Carlo experiments, tracked in MLflow.",
@@ -75,9 +64,7 @@ def configs(studies: Sequence[Study], kind: str, package: str | None) -> None:
     """One YAML document for each job."""
     documents = []
     for study in studies:
-        hydra = (
-            {} if kind == "job" else {"hydra": OmegaConf.to_container(study.config.hydra, enum_to_str=True)}
-        )
+        hydra = {} if kind == "job" else {"hydra": OmegaConf.to_container(study.config.hydra, enum_to_str=True)}
         for job in study.jobs[:1] if kind == "hydra" else study.jobs:
             document: Any = hydra if kind == "hydra" else _safe(job.raw) | hydra
             for key in package.split(".") if package else []:
@@ -125,9 +112,7 @@ def _candidates(before: list[str], word: str, composer: Composer) -> Iterator[st
         head = word[: len(word) - len(value.rpartition(",")[2])]
         yield from (head + option for option in composer.library.get_group_options(key_of(key)))
     elif equals:
-        yield from (
-            f"{key}={path.removeprefix('./')}" for path in CompletionPlugin.complete_files(f"./{value}")
-        )
+        yield from (f"{key}={path.removeprefix('./')}" for path in CompletionPlugin.complete_files(f"./{value}"))
     else:
         yield from (f"{group}=" for group in (*GROUPS, "hydra/launcher", "hydra/sweeper"))
         with suppress(Exception):  # a half-typed line need not compose
@@ -160,9 +145,7 @@ def _safe(raw: dict[str, Any]) -> dict[str, Any]:
         return raw
     from mcexp.tracking.address import scrubbed
 
-    return raw | {
-        "tracking": raw["tracking"] | {"uri": scrubbed(raw["tracking"]["uri"], raw["tracking"]["uri"])}
-    }
+    return raw | {"tracking": raw["tracking"] | {"uri": scrubbed(raw["tracking"]["uri"], raw["tracking"]["uri"])}}
 
 
 def _section(title: str, rows: dict[str, str]) -> str:

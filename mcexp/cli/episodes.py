@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from mcexp.cli.store_options import Parser
+from mcexp.cli.common import Parser
 from mcexp.config.settings import Settings
 from mcexp.errors import McexpError
 
@@ -101,13 +101,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("overrides", nargs="*", help=f"env, policy, behaviour, seed and episodes (default: {EPISODES})")
-    add(
-        "--out",
-        "-o",
-        type=Path,
-        metavar="FILE",
-        help="a .csv, .tsv, .jsonl or .parquet (default: CSV on stdout)",
-    )
+    add("--out", "-o", type=Path, metavar="FILE", help="a .csv, .tsv, .jsonl or .parquet (default: CSV on stdout)")
     add("--force", action="store_true", help="replace the file if it exists")
     add("--run", metavar="RUN", help="take the environment and the final policy from this stored run")
     add("--trial", type=int, default=0, help="which trial of that run (default: 0)")

@@ -4,7 +4,7 @@ import argparse
 import io
 import sys
 
-from mcexp.cli.store_options import Parser
+from mcexp.cli.common import Parser
 from mcexp.episodes.options import CUTS, LEARNS, SAMPLINGS, VISITS
 from mcexp.errors import McexpError
 
@@ -36,17 +36,14 @@ def _columns(mappings: list[str]) -> dict[str, str]:
     for mapping in mappings:
         role, equals, name = mapping.partition("=")
         if not equals or role in columns:
-            raise McexpError(
-                f"cannot use --column {mapping!r}; give each role once, as in --column state=x,y"
-            )
+            raise McexpError(f"cannot use --column {mapping!r}; give each role once, as in --column state=x,y")
         columns[role] = name
     return columns
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
-        prog="mcexp estimate",
-        description="Estimate the values of states, and of any actions, from logged episodes.",
+        prog="mcexp estimate", description="Estimate the values of states, and of any actions, from logged episodes."
     )
     add = parser.add_argument
     add("file", help="arrow notation (A+3 -> B-4 -> terminate), CSV, TSV, xlsx, JSON Lines or Parquet")

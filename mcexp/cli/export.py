@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mcexp.analysis.text import counted
-from mcexp.cli.store_options import parser_for, say
+from mcexp.cli.common import parser_for, say
 from mcexp.tracking.reading import select
 
 

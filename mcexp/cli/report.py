@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcexp.analysis.options import report_options
-from mcexp.cli.store_options import parser_for, say
+from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
 
 
@@ -34,9 +34,7 @@ def main(argv: list[str]) -> None:
     say(f"Wrote {write(**options)}, with its figures and tables beside it")
 
 
-def write(
-    selectors: str | Sequence[str], uri: str | None = None, out: str | Path = "report", **options: Any
-) -> Path:
+def write(selectors: str | Sequence[str], uri: str | None = None, out: str | Path = "report", **options: Any) -> Path:
     """Write the report on experiments, sweeps or runs into the folder `out`, and return its page's path.
 
     The options are those of `mcexp report`, with underscores for dashes.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from mcexp.cli.store_options import parser_for, say
+from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
 from mcexp.supplement.manifest import MANIFEST, read_manifest
 from mcexp.tracking.files import inside
@@ -14,17 +14,13 @@ from mcexp.tracking.store import open_store
 
 def main(argv: list[str]) -> int:
     parser = parser_for("reproduce", __doc__)
-    parser.add_argument(
-        "what", metavar="RUN|DIR", help="a run's id, a sweep, an experiment, or an exported folder"
-    )
+    parser.add_argument("what", metavar="RUN|DIR", help="a run's id, a sweep, an experiment, or an exported folder")
     parser.add_argument("--trust", action="store_true", help="run the code that came with it")
     args = parser.parse_args(argv)
 
     folder = Path(args.what.removesuffix(MANIFEST)).expanduser()
     looks_like_path = folder.exists() or len(folder.parts) > 1
-    if (folder / MANIFEST).exists() or (
-        looks_like_path and not open_store(args.uri).experiment_id(args.what)
-    ):
+    if (folder / MANIFEST).exists() or (looks_like_path and not open_store(args.uri).experiment_id(args.what)):
         manifest = read_manifest(folder)
         altered = manifest.altered(folder)
         for name in altered:

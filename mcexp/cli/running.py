@@ -37,9 +37,7 @@ def _run(study: Study, plans: list[Plan]) -> int:
     with address_in_environment(tracking.uri if tracking else None):
         failures = _many(study, plans, name) if study.is_sweep else _one(study, name)
     if failures:
-        print(
-            f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr
-        )
+        print(f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr)
         return 1
     if study.report and tracking:
         from mcexp.cli.report import write
@@ -61,11 +59,8 @@ def _one(study: Study, sweep: str) -> int:
 
         print(summary(result))
         if settings.tracking and result.run_id:
-            print(
-                f"\nRun {result.run_id}"
-                + (" had already finished; force=true repeats it." if skipped else "")
-            )
-            print(f"  its policy:  {command_for(settings.tracking, 'show', result.run_id[:8])}")
+            print(f"\nRun {result.run_id}" + (" had already finished; force=true repeats it." if skipped else ""))
+            print(f"  its tables:  {command_for(settings.tracking, 'show', result.run_id[:8])}")
             print(f"  its charts:  {command_for(settings.tracking, 'ui')}")
         return headline(result).mean
 

@@ -1,6 +1,6 @@
 """Print a run's summary and policy, marking where the policy departs from the optimum."""
 
-from mcexp.cli.store_options import parser_for, say
+from mcexp.cli.common import parser_for, say
 from mcexp.tracking.reading import finished_run
 from mcexp.tracking.store import open_store
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from mcexp.analysis.text import counted, task_name
-from mcexp.cli.store_options import Parser, say
+from mcexp.cli.common import Parser, say
 from mcexp.errors import McexpError
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ SOLVE_TWICE_UP_TO = 200_000  # transitions; the undiscounted optima are an extra
 
 def main(argv: list[str]) -> None:
     parser = Parser(prog="mcexp solve", description=__doc__)
-    parser.add_argument(
-        "overrides", nargs="*", metavar="KEY=VALUE", help="such as env=blackjack policy=stick_20"
-    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as env=blackjack policy=stick_20")
     parser.add_argument("--config-dir", "-cd", metavar="DIR", help="your own config folder")
     args = parser.parse_intermixed_args(argv)
 
@@ -98,13 +96,9 @@ def _undiscounted(task: Task) -> Figures:
 
 
 def _listed(figures: Figures) -> str:
-    numbers = [
-        f"{value:z.7f}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.4e}" for value, _ in figures
-    ]
+    numbers = [f"{value:z.7f}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.4e}" for value, _ in figures]
     width = max(map(len, numbers))
-    return "\n".join(
-        f"  {number:>{width}}  {label}" for number, (_, label) in zip(numbers, figures, strict=True)
-    )
+    return "\n".join(f"  {number:>{width}}  {label}" for number, (_, label) in zip(numbers, figures, strict=True))
 
 
 def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:

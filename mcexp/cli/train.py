@@ -1,48 +1,23 @@
 """The main job: `mcexp KEY=VALUE ...`, alone or as a sweep."""
 
 import argparse
-from typing import NoReturn
 
 from mcexp import __version__
+from mcexp.cli.common import Parser
 from mcexp.errors import McexpError
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise McexpError(f"{message}; see mcexp --help")
 
 
 def parser() -> argparse.ArgumentParser:
     """Hydra's flags. Its own parser cannot be built on Python 3.14."""
-    flags = _Parser(
-        prog="mcexp", usage="mcexp [-m] [KEY=VALUE ...]\n       mcexp COMMAND [--help]", add_help=False
-    )
+    flags = Parser(prog="mcexp", usage="mcexp [-m] [KEY=VALUE ...]\n       mcexp COMMAND [--help]", add_help=False)
     add = flags.add_argument
     add("overrides", nargs="*", help=argparse.SUPPRESS)
-    add(
-        "-m",
-        "--multirun",
-        action="store_true",
-        help="run every combination of the values, as in env=taxi,cliff",
-    )
+    add("-m", "--multirun", action="store_true", help="run every combination of the values, as in env=taxi,cliff")
     add("-cd", "--config-dir", metavar="DIR", help="a config folder of your own, searched before ./conf")
     add("-c", "--cfg", choices=["job", "hydra", "all"], help="print the config in place of running")
     add("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
-    add(
-        "-i",
-        "--info",
-        nargs="?",
-        const="all",
-        choices=_INFO,
-        metavar="TOPIC",
-        help=f"one of {', '.join(_INFO)}",
-    )
-    add(
-        "-sc",
-        "--shell-completion",
-        action="store_true",
-        help='tab completion: eval "$(mcexp -sc install=bash)"',
-    )
+    add("-i", "--info", nargs="?", const="all", choices=_INFO, metavar="TOPIC", help=f"one of {', '.join(_INFO)}")
+    add("-sc", "--shell-completion", action="store_true", help='tab completion: eval "$(mcexp -sc install=bash)"')
     add("--version", action="version", version=f"mcexp {__version__}")
     add("-h", "--help", action="store_true", help="show this page, for the settings given")
     add("--hydra-help", action="store_true", help="list the launchers, sweepers and Hydra's other groups")
@@ -57,9 +32,7 @@ def main(argv: list[str]) -> int:
     flags = parser()
     args, unknown = flags.parse_known_intermixed_args(argv)
     if unknown:
-        raise McexpError(
-            f"there is no option {unknown[0].partition('=')[0]}; settings are key=value, see --help"
-        )
+        raise McexpError(f"there is no option {unknown[0].partition('=')[0]}; settings are key=value, see --help")
 
     from mcexp.cli import describe
     from mcexp.config.composer import composer_for
@@ -74,9 +47,7 @@ def main(argv: list[str]) -> int:
         elif args.help or args.hydra_help:
             describe.help_page(flags, args.overrides, composer, of_hydra=args.hydra_help)
         elif args.cfg or args.info == "config":
-            describe.configs(
-                studies_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package
-            )
+            describe.configs(studies_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package)
         elif args.info:
             describe.info(studies_of(args.overrides, composer, args.multirun)[0], args.info)
         else:

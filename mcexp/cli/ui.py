@@ -1,6 +1,6 @@
 """Start the MLflow UI on this machine, and print a link to the charts that compare your runs."""
 
-from mcexp.cli.store_options import parser_for, say
+from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
 from mcexp.tracking.store import open_store
 from mcexp.tracking.ui import USUAL_PORT, listening, serve
@@ -9,9 +9,7 @@ from mcexp.tracking.views import charts_path
 
 def main(argv: list[str]) -> None:
     parser = parser_for("ui", __doc__)
-    parser.add_argument(
-        "selector", nargs="?", metavar="EXPERIMENT|SWEEP", help="default: the latest experiment"
-    )
+    parser.add_argument("selector", nargs="?", metavar="EXPERIMENT|SWEEP", help="default: the latest experiment")
     parser.add_argument("--port", type=int, help=f"default: {USUAL_PORT}, or any free one if that is taken")
     args = parser.parse_args(argv)
 

@@ -13,7 +13,7 @@ from mcexp.config.validate import CHOICES, part_of
 from mcexp.errors import McexpError
 from mcexp.learning.learners import Method
 from mcexp.learning.loop import Budget
-from mcexp.learning.recipe import Part, Recipe
+from mcexp.learning.recipe import Recipe
 from mcexp.mdp.graph import reachable
 from mcexp.mdp.task import Live, Task
 from mcexp.runner.experiment import Experiment, checkpoint_positions
@@ -70,26 +70,20 @@ def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArr
     if policy.shape == (len(task.states), task.n_actions):  # hidden states offer no choice
         policy = np.vstack([policy, legal[len(task.states) :]])
     if policy.shape != legal.shape:
-        raise McexpError(
-            f"{name} has shape {policy.shape}; give a row for each state and a column for each action"
-        )
+        raise McexpError(f"{name} has shape {policy.shape}; give a row for each state and a column for each action")
     policy[~legal.any(axis=1)] = 0
     wrong = ~(policy >= 0).all(axis=1) | (policy * ~legal).any(axis=1)
     wrong |= abs(policy.sum(axis=1) - legal.any(axis=1)) > 1e-9
     if wrong.any():
         place = task.name_state(int(wrong.argmax()))
-        raise McexpError(
-            f"{name} does not fit {place}; its probabilities must sum to 1 over the legal actions"
-        )
+        raise McexpError(f"{name} does not fit {place}; its probabilities must sum to 1 over the legal actions")
     return policy
 
 
 def build_recipe(settings: Settings, task: Task) -> Recipe:
     config = settings.config
     parts = {g: part_of(config, g, settings.folders) for g in ("step_size", "exploration", "schedule") if g in config}
-    policies = {
-        group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config
-    }
+    policies = {group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config}
     recipe = Recipe(
         update=part_of(config, "algorithm", settings.folders),
         step_size=parts["step_size"],
@@ -115,11 +109,7 @@ def usable_cores() -> int:
 
 def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
     part = part_of(settings.config, group, settings.folders)
-    files = {
-        key.partition(".")[2]: file
-        for key, file in input_files(settings).items()
-        if key.startswith(f"{group}.")
-    }
+    files = {key.partition(".")[2]: file for key, file in input_files(settings).items() if key.startswith(f"{group}.")}
     wanted = {key: value for key, value in supplied.items() if part.takes(key)}
     with importable(named_modules(settings), settings.folders), blamed(f"making {group}"):
         return part.function(**{**part.settings, **files, **wanted})
@@ -131,9 +121,7 @@ def _check_coverage(recipe: Recipe, behaviour: NDArray[np.float64], task: Task, 
     uncovered = wanted & (behaviour == 0)
     if task.model and recipe.starts == "task":
         # Q also values the actions that only the behaviour takes, and so the target's choices after them.
-        uncovered &= reachable(task.model, wanted | (behaviour > 0) if recipe.learn == "q" else wanted)[
-            :, None
-        ]
+        uncovered &= reachable(task.model, wanted | (behaviour > 0) if recipe.learn == "q" else wanted)[:, None]
     if uncovered.any():
         state, action = np.argwhere(uncovered)[0].tolist()
         raise McexpError(

@@ -34,9 +34,7 @@ def settings_from(overrides: Sequence[str], config_dir: str | Path | None = None
         composer = composer_for(config_dir)
         jobs = jobs_of(overrides, composer)
     if len(jobs) > 1:
-        raise McexpError(
-            f"these settings describe {len(jobs)} jobs; give one value a key, or sweep with `mcexp -m`"
-        )
+        raise McexpError(f"these settings describe {len(jobs)} jobs; give one value a key, or sweep with `mcexp -m`")
     return jobs[0].settings
 
 
@@ -56,12 +54,8 @@ def jobs_of(words: Sequence[str], composer: Composer) -> list[Job]:
         try:
             jobs.append(job_at(point, composer, moment))
         except McexpError as error:
-            varying = {
-                key: point[key] for key in point if any(other.get(key) != point[key] for other in points)
-            }
-            raise McexpError(
-                f"in the job {' '.join(words_of(varying))}: {error}" if varying else error
-            ) from None
+            varying = {key: point[key] for key in point if any(other.get(key) != point[key] for other in points)}
+            raise McexpError(f"in the job {' '.join(words_of(varying))}: {error}" if varying else error) from None
     refuse_unused(jobs, command, composer)
     distinct: dict[str, Job] = {}
     for job in jobs:
@@ -115,23 +109,16 @@ def _applies(key: str, settings: Settings) -> bool:
     return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
 
 
-def study_in_file(
-    command: Grid, words: Sequence[str], composer: Composer
-) -> tuple[dict[str, Any], list[Any]]:
+def study_in_file(command: Grid, words: Sequence[str], composer: Composer) -> tuple[dict[str, Any], list[Any]]:
     """The `hydra.sweeper.params` and `cases` of the command's experiment file."""
     data = composer.merged({key: command[key][0] for key in ["experiment"] if key in command}).data
-    params, cases = (
-        ((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {},
-        data.get("cases") or [],
-    )
+    params, cases = (((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {}, data.get("cases") or [])
     if not isinstance(params, dict):
         raise McexpError("hydra.sweeper.params must map keys to values, as in `env: taxi,cliff`")
     if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
         raise McexpError("cases must be a list of mappings, as in `- {env: cliff, algorithm: sarsa}`")
     if any(key_of(word).startswith("hydra.sweeper.params") for word in words):
-        raise McexpError(
-            "give the sweep's keys directly, as in -m env=taxi,cliff, not through hydra.sweeper.params"
-        )
+        raise McexpError("give the sweep's keys directly, as in -m env=taxi,cliff, not through hydra.sweeper.params")
     return params, cases
 
 

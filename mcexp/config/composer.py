@@ -106,9 +106,7 @@ class Composer:
 
     def _merge(self, choices: Choices) -> Merged:
         overrides = [_group_override(group, option) for group, option in choices]
-        listed = create_defaults_list(
-            self._repository, PRIMARY, overrides, prepend_hydra=True, skip_missing=False
-        )
+        listed = create_defaults_list(self._repository, PRIMARY, overrides, prepend_hydra=True, skip_missing=False)
         layers: list[dict[str, Any]] = []
         own: set[str] = set()
         experiment: set[str] = set()
@@ -123,9 +121,7 @@ class Composer:
                 layer = {name: layer}
             _refuse_bare_options(layer, path)
             layers.append(layer)
-            own |= {
-                key for key in _part_keys(layer) if key.partition(".")[0] in (package, path.split("/")[0])
-            }
+            own |= {key for key in _part_keys(layer) if key.partition(".")[0] in (package, path.split("/")[0])}
             if path.startswith("experiment/"):
                 experiment |= _part_keys(layer)
         data: Any = OmegaConf.to_container(OmegaConf.merge(*layers))
@@ -152,6 +148,10 @@ def _kept(folders: tuple[Path, ...], _stamp: object) -> Composer:
 def _option(group: str, value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise McexpError(f"{group} takes one option; to try several, write -m {group}=A,B")
+    if "=" in str(value) and "://" not in str(value):
+        raise McexpError(f"there is no {group}={value}; give each key=value as a word of its own")
+    if group in ("env", "policy", "behaviour") and Path(str(value)).suffix and Path(str(value)).is_file():
+        raise McexpError(f"{group} takes the name of an option; for a file, write {group}=file {group}.path={value}")
     if "://" in str(value):
         raise McexpError(f"{group} takes the name of an option; an address belongs in tracking.uri=...")
     return None if value is None else str(value)

@@ -14,18 +14,14 @@ def input_files(settings: Settings) -> dict[str, Path]:
     files = {}
     for group in filter(settings.config.__contains__, PARTS):
         node = settings.config[group]
-        for key, parameter in settings_schema(
-            load_function(node["_target_"], settings.folders), group
-        ).items():
+        for key, parameter in settings_schema(load_function(node["_target_"], settings.folders), group).items():
             kinds = alternatives(parameter.annotation)
             if Path in kinds and isinstance(node[key], str):
                 places = (folder / Path(node[key]).expanduser() for folder in (Path(), *settings.folders))
                 if file := next(filter(Path.is_file, places), None):
                     files[f"{group}.{key}"] = file
                 elif str not in kinds:
-                    raise McexpError(
-                        f"{group}.{key}={node[key]} is not a file; check the path, from {Path.cwd()}"
-                    )
+                    raise McexpError(f"{group}.{key}={node[key]} is not a file; check the path, from {Path.cwd()}")
     return files
 
 

@@ -83,9 +83,7 @@ class Library(ConfigRepository):
         try:
             loaded = super().load_config(config_path)
         except OSError as error:  # OmegaConf's word for a file that holds a lone number
-            raise McexpError(
-                f"{config_path}.yaml cannot be read ({error}); it must hold `key: value` lines"
-            ) from None
+            raise McexpError(f"{config_path}.yaml cannot be read ({error}); it must hold `key: value` lines") from None
         if loaded is not None and not isinstance(loaded.config, DictConfig):
             raise McexpError(f"{config_path}.yaml is a list; it must hold `key: value` lines")
         if loaded is not None and config_path.startswith("experiment/"):
@@ -116,9 +114,7 @@ class Library(ConfigRepository):
         known = [*GROUPS, "cases", *map(str, self._built_in.load_config(PRIMARY).config)]
         named = [str(d.group).lstrip("/") for d in project.defaults_list or [] if isinstance(d, GroupDefault)]
         for key in [*map(str, project.config), *named]:
-            if not get_close_matches(
-                key.split("/")[0], known, cutoff=0.8
-            ):  # a near miss is refused as a typo
+            if not get_close_matches(key.split("/")[0], known, cutoff=0.8):  # a near miss is refused as a typo
                 path = Path(found[0].path, "config.yaml")
                 warnings.warn(f"{path} is not used: it sets {key}, so it is another program's", stacklevel=1)
                 return None

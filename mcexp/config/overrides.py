@@ -94,9 +94,7 @@ def _values(word: str, library: Library) -> list[Any]:
     elif override.is_discrete_sweep():
         values = [Override._convert_value(value) for value in islice(override.sweep_iterator(), MAX_JOBS + 1)]
     else:
-        raise McexpError(
-            f"{word} is a range to search; add -m hydra/sweeper=search, or list values: {key}=A,B"
-        )
+        raise McexpError(f"{word} is a range to search; add -m hydra/sweeper=search, or list values: {key}=A,B")
     if not values:
         raise McexpError(f"{word} names no value; widen it")
     if key.endswith(_TEXT_KEYS) and len(texts := text.split(",")) == len(values):

@@ -34,9 +34,7 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
         try:
             values[key] = _converted(value, parameter.annotation)
         except (TypeError, OverflowError):
-            raise McexpError(
-                f"{prefix}{key} must be {described(parameter.annotation)}, not {value!r}"
-            ) from None
+            raise McexpError(f"{prefix}{key} must be {described(parameter.annotation)}, not {value!r}") from None
     return values
 
 

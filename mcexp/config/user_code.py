@@ -89,15 +89,11 @@ def blamed(doing: str) -> Iterator[None]:
         raise McexpError(f"{error.filename}, line {error.lineno}: {error.msg}; correct that line") from error
     except Exception as error:
         theirs = {str(file) for file, _ in _imported.values()}
-        frames = [
-            f for f in traceback.extract_tb(error.__traceback__) if str(Path(f.filename).resolve()) in theirs
-        ]
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if str(Path(f.filename).resolve()) in theirs]
         if not frames:
             raise
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise McexpError(
-            f"{frames[-1].filename}, line {frames[-1].lineno}: {cause} (while {doing})"
-        ) from error
+        raise McexpError(f"{frames[-1].filename}, line {frames[-1].lineno}: {cause} (while {doing})") from error
 
 
 def _forget_stale(modules: Sequence[str], folders: Sequence[Path]) -> None:

@@ -120,9 +120,7 @@ def _group(
     extra = {"env": "rollouts", "algorithm": "sampling"}.get(group)
     if extra and extra in given:
         also = {**also, extra: arguments(ExtraKeys)[extra]}
-        checked(
-            {extra: given[extra]}, {extra: also[extra]}, f"{group}."
-        )  # first, as it may pick the function
+        checked({extra: given[extra]}, {extra: also[extra]}, f"{group}.")  # first, as it may pick the function
     schema = settings_schema(load_function(target, folders), group)
     return {"name": name, "_target_": target, **checked(given, {**also, **schema}, f"{group}.")}
 
@@ -135,12 +133,7 @@ def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any
         algorithm["truncation"] = "cut"
     if "learn" not in given:
         algorithm["learn"] = "v"
-    idle = {
-        "learn": control,
-        "ties": not control,
-        "visit": not by_episode,
-        "off_policy": not algorithm["off_policy"],
-    }
+    idle = {"learn": control, "ties": not control, "visit": not by_episode, "off_policy": not algorithm["off_policy"]}
     return {key: value for key, value in algorithm.items() if not idle.get(key)}
 
 
@@ -150,7 +143,9 @@ def _check_rule(config: Mapping[str, Any], update: Part, step_size: Part) -> Non
     name, sampling, control = algorithm["name"], algorithm.get("sampling", "weighted"), algorithm["goal"] == "control"
     weighs, is_off_policy = rule.__module__ == off_policy.__name__, "off_policy" in algorithm
     if weighs != is_off_policy and not (rule is temporal_difference.q_learning and control):
-        raise McexpError(f"{name} is {'an off' if weighs else 'an on'}-policy rule; leave algorithm.off_policy as it is")
+        raise McexpError(
+            f"{name} is {'an off' if weighs else 'an on'}-policy rule; leave algorithm.off_policy as it is"
+        )
     if rule is off_policy.control and (sampling != "weighted" or not control):
         raise McexpError(f"{name} is weighted control alone; for the other estimators use off_policy_prediction")
     if update.is_weighted and step_size.function is not step_sizes.sample_average:

@@ -43,9 +43,7 @@ def read_yaml_list(path: Path) -> LabelledModel:
         entries = {key.lower(): node for key, node in entries.items()}
         for key in entries:
             if key not in YAML_KEYS:
-                mend = (
-                    f"set env.{key} instead" if key in ("gamma", "max_steps") else f"use {listed(YAML_KEYS)}"
-                )
+                mend = f"set env.{key} instead" if key in ("gamma", "max_steps") else f"use {listed(YAML_KEYS)}"
                 raise McexpError(f"the key {key!r} has no meaning here; {mend}")
         if "transitions" not in entries or entries["transitions"].id != "sequence":
             raise McexpError("it has no list of transitions; write one under `transitions:`")
@@ -136,9 +134,7 @@ def _model(
     ):
         if (found < 0).any():
             row = int(found.argmin())
-            raise table.error(
-                row, f"the {role} {table.cell(role, row)!r} is unknown; check its spelling, or {mend}"
-            )
+            raise table.error(row, f"the {role} {table.cell(role, row)!r} is unknown; check its spelling, or {mend}")
 
     probability = table.numbers("probability") if table.has("probability") else 1.0
     reward = table.numbers("reward")
@@ -148,9 +144,7 @@ def _model(
                 raise McexpError(f"the start or terminal state {name!r} is unknown; check its spelling")
         for name in state_index:
             if name not in sources:
-                raise McexpError(
-                    f"the state {name!r} has no transitions; give it some, or list it as terminal"
-                )
+                raise McexpError(f"the state {name!r} has no transitions; give it some, or list it as terminal")
         labels = _labels(state_index), _labels(action_index)
         model = build_model(
             *labels,

@@ -16,9 +16,7 @@ def gridworld(gamma: Discount = 1.0, max_steps: EpisodeCap = 10_000) -> Task:
     return _grid(["G...", "....", "....", "...G"], lambda cell: -1.0, gamma, max_steps)
 
 
-def two_goals(
-    near: float = 1.0, far: float = 5.0, gamma: Discount = 0.9, max_steps: EpisodeCap = 10_000
-) -> Task:
+def two_goals(near: float = 1.0, far: float = 5.0, gamma: Discount = 0.9, max_steps: EpisodeCap = 10_000) -> Task:
     """A small reward nearby and a large one far away: a local optimum for a learner that does not explore."""
     marks = ["S...", "....", "g...", "...G"]
     prizes = dict(zip(marked(marks, "gG"), (near, far), strict=True))

@@ -52,9 +52,7 @@ def gymnasium(
                 _audit(env)
         if table == "trust" or (table == "auto" and _table_is_whole_truth(env)):
             return table_task(env.unwrapped, labels, gamma, cap)
-        unused_table = (
-            table == "auto" and hasattr(env.unwrapped, "P") and _is_bare(env) and not _is_fickle(env)
-        )
+        unused_table = table == "auto" and hasattr(env.unwrapped, "P") and _is_bare(env) and not _is_fickle(env)
     advice = "if its table P is the whole truth, add env.table=trust" if unused_table else ""
     live = Live(lambda: Stepped(_make(id, arguments), numbering.index, numbering.known), advice)
     return Task(live, labels.states, labels.actions, gamma, cap, labels.layout)
@@ -93,11 +91,7 @@ def _is_bare(env: Any) -> bool:
     """Whether no wrapper changes what the environment does."""
     from gymnasium import wrappers
 
-    while type(env) in (
-        wrappers.OrderEnforcing,
-        wrappers.PassiveEnvChecker,
-        wrappers.RecordEpisodeStatistics,
-    ):
+    while type(env) in (wrappers.OrderEnforcing, wrappers.PassiveEnvChecker, wrappers.RecordEpisodeStatistics):
         env = env.env
     return env is env.unwrapped
 
@@ -134,9 +128,7 @@ def _refuse_random_table(env: Any, id: str, arguments: dict[str, Any]) -> None:
     if isinstance(getattr(env.unwrapped, "P", None), dict):
         with _make(id, arguments) as twin:
             if twin.unwrapped.P != env.unwrapped.P:
-                raise McexpError(
-                    "every copy draws its own table, so no run could be repeated; fix it in env.kwargs"
-                )
+                raise McexpError("every copy draws its own table, so no run could be repeated; fix it in env.kwargs")
 
 
 def _audit(env: Any) -> None:
@@ -150,9 +142,7 @@ def _audit(env: Any) -> None:
     state, _ = env.reset(seed=0)
     if not hasattr(core, "initial_state_distrib"):
         if any(env.reset()[0] != state for _ in range(AUDIT_STEPS)):
-            raise McexpError(
-                "it starts in several states; give it their probabilities as initial_state_distrib"
-            )
+            raise McexpError("it starts in several states; give it their probabilities as initial_state_distrib")
         space = env.observation_space
         core.initial_state_distrib = [state == space.start + index for index in range(space.n)]
     for _ in range(AUDIT_STEPS):

@@ -20,9 +20,7 @@ def blamed(error: Exception) -> McexpError:
             "(observation, info), and step (observation, reward, terminated, truncated, info)"
         )
     place = ([frame for frame in theirs if "site-packages" not in frame.filename] or theirs)[-1]
-    return McexpError(
-        f"{place.filename}, line {place.lineno}: the environment failed ({cause}); mend it there"
-    )
+    return McexpError(f"{place.filename}, line {place.lineno}: the environment failed ({cause}); mend it there")
 
 
 class Stepped:

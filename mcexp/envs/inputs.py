@@ -48,11 +48,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         if size <= MAX_ARRAY_BYTES:
             with path.open("rb") as file:
                 loaded = np.load(file, allow_pickle=False)
-                return (
-                    {"": loaded}
-                    if isinstance(loaded, np.ndarray)
-                    else {n: np.asarray(loaded[n]) for n in loaded}
-                )
+                return {"": loaded} if isinstance(loaded, np.ndarray) else {n: np.asarray(loaded[n]) for n in loaded}
     except OSError as error:
         raise McexpError(f"cannot read {path}: {error.strerror}; check the path") from None
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
@@ -72,9 +68,7 @@ def read_yaml(path: Path) -> Any:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
-        raise McexpError(
-            f"{place}: not valid YAML ({getattr(error, 'problem', 'bad text')}); mend it"
-        ) from None
+        raise McexpError(f"{place}: not valid YAML ({getattr(error, 'problem', 'bad text')}); mend it") from None
     if root is None:
         raise McexpError(f"{path} is empty; check that it was saved in full")
     return root

@@ -46,9 +46,7 @@ def number_observations(env: Any, bins: int | list[int] | None, low: Bounds, hig
             f"its observations hold {len(boxed)} continuous numbers; say how to divide each, as in env.bins=6"
         )
 
-    counts = (
-        {} if bins is None else _each(boxed, [bins] * len(boxed) if isinstance(bins, int) else bins, "bins")
-    )
+    counts = {} if bins is None else _each(boxed, [bins] * len(boxed) if isinstance(bins, int) else bins, "bins")
     sizes = [counts.get(n) or int(part.high) - int(part.low) + 1 for n, part in enumerate(components)]
     if math.prod(sizes) > MAX_STATES:
         raise McexpError(f"its observations make over {MAX_STATES:,} states; use fewer env.bins")
@@ -87,9 +85,7 @@ def _components(space: Any) -> list[_Component]:
         highs = np.where(space.bounded_above, space.high, np.inf).ravel().tolist()
         whole = space.dtype is not None and space.dtype.kind in "biu" and space.is_bounded()
         return [_Component(*bounds, whole, boxed=True) for bounds in zip(lows, highs, strict=True)]
-    raise McexpError(
-        f"a table cannot index {type(space).__name__} observations; wrap them as Discrete or Box"
-    )
+    raise McexpError(f"a table cannot index {type(space).__name__} observations; wrap them as Discrete or Box")
 
 
 def _flattener(space: Any) -> Callable[[Any], list[Any]]:

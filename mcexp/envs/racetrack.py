@@ -39,9 +39,7 @@ def racetrack(
     codes = _reached(after, starts)
     after = after[codes]
     if not (after == FINISH).any():
-        raise McexpError(
-            f"{path}: the car drives only up and right, and cannot reach the finish; turn the track"
-        )
+        raise McexpError(f"{path}: the car drives only up and right, and cannot reach the finish; turn the track")
 
     state, action = np.nonzero(after != ILLEGAL)
     intended, coasting = after[state, action], after[state, COAST]

@@ -60,9 +60,7 @@ def estimate(
     elif target is not None:
         inputs["target"], columns["target_prob"] = _loaded(target), None
 
-    log = read_log(
-        *inputs["log"], columns, sheet=sheet, terminal_states=terminal_states, guess_cuts=bool(cut)
-    )
+    log = read_log(*inputs["log"], columns, sheet=sheet, terminal_states=terminal_states, guess_cuts=bool(cut))
     result = estimate_from(with_target(log, *inputs["target"]) if "target" in inputs else log, options)
     frame = pair_frame(result) if learn == "q" else state_frame(result)
     about: dict[str, Any] = {"headline": printing.headline(result), "notes": printing.notes(result, frame)}
@@ -103,18 +101,14 @@ def _record(
     from mcexp.tracking.logging import log_estimate
 
     log, options = result.log, result.options
-    params = {
-        key: value for key, value in (asdict(options) | settings).items() if value not in (None, [], {})
-    }
+    params = {key: value for key, value in (asdict(options) | settings).items() if value not in (None, [], {})}
     states = state_frame(result) if options.learn == "q" else frame
     texts = {
         "values.csv": printing.spreadsheet_text(states),
         "notes.txt": "\n".join([about["headline"], *about["notes"], ""]),
     }
     if log.action is not None:
-        texts["action_values.csv"] = printing.spreadsheet_text(
-            frame if options.learn == "q" else pair_frame(result)
-        )
+        texts["action_values.csv"] = printing.spreadsheet_text(frame if options.learn == "q" else pair_frame(result))
     if "explanation" in about:
         texts["explanation.txt"] = about["explanation"]
     files = {name: text.encode() for name, text in texts.items()}

@@ -23,9 +23,7 @@ _CAPTION = re.compile(
     r"|[\w #]*episode\s*[:=]|[\w #]+:\s",
     re.I,
 )
-_NEXT_EPISODE = re.compile(
-    r";(?![^()]*\))|(?<=terminate)[,.]?\s+(?=[\w(])|(?:(?<=terminal)|(?<=\bend)),", re.I
-)
+_NEXT_EPISODE = re.compile(r";(?![^()]*\))|(?<=terminate)[,.]?\s+(?=[\w(])|(?:(?<=terminal)|(?<=\bend)),", re.I)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060"))
 _LONGEST_STEP = 1000  # characters
 
@@ -41,9 +39,7 @@ def is_arrow_notation(data: bytes) -> bool:
     head = data[:65536]
     if b"\0" in head:
         return False
-    lines = [
-        _tidied(line[:_LONGEST_STEP]) for line in head.decode(errors="replace").splitlines()[:HEADER_WITHIN]
-    ]
+    lines = [_tidied(line[:_LONGEST_STEP]) for line in head.decode(errors="replace").splitlines()[:HEADER_WITHIN]]
     names = {name_key(name) for role in ("state", "reward") for name in (role, *ROLES[role])}
     if any(len(names.intersection(map(name_key, re.split(r"[,;|\t:{]", line)))) > 1 for line in lines):
         return False

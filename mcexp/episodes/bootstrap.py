@@ -50,13 +50,9 @@ class FixedPoint:
         def errors(of: Averages, rows: np.ndarray) -> Floats:
             entry = of.visits.entry
             error = of.share * (of.visits.target - np.nan_to_num(of.value)[entry])
-            return sparse.csr_array((error, (entry, group[of.episode])), (len(of.value), n_groups))[
-                rows
-            ].toarray()
+            return sparse.csr_array((error, (entry, group[of.episode])), (len(of.value), n_groups))[rows].toarray()
 
-        total = errors(averages, relying) + reliance[relying] @ self._solve(
-            errors(of_states, self._stops), 1e-4
-        )
+        total = errors(averages, relying) + reliance[relying] @ self._solve(errors(of_states, self._stops), 1e-4)
         variance = np.full(entries.count, np.nan)
         variance[relying] = np.square(total).sum(axis=1)
         return variance
@@ -70,9 +66,7 @@ class FixedPoint:
         used = slope > 0
         place = np.zeros(len(log.states), np.int32)
         place[self._stops] = np.arange(len(self._stops))
-        matrix = sparse.csr_array(
-            (slope[used], (entry[used], place[last[used]])), (entries.count, len(self._stops))
-        )
+        matrix = sparse.csr_array((slope[used], (entry[used], place[last[used]])), (entries.count, len(self._stops)))
         return matrix, np.bincount(entry, unit.share * (last == UNKNOWN), entries.count) > 0
 
     def _refuse_circles(self, reliance: sparse.csr_array, grounded: np.ndarray) -> None:
@@ -101,9 +95,7 @@ def _solver(system: sparse.csc_array) -> Callable[..., Floats]:
 
     def solve(sides: Floats, tolerance: float = 1e-10) -> Floats:
         if system.shape[0] > FACTORISE_UP_TO:
-            solved = list(
-                takewhile(lambda column: not np.isnan(column[0]), map(iterated, sides.T, repeat(tolerance)))
-            )
+            solved = list(takewhile(lambda column: not np.isnan(column[0]), map(iterated, sides.T, repeat(tolerance))))
             if len(solved) == sides.shape[1]:
                 return np.column_stack(solved)
         try:

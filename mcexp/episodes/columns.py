@@ -18,8 +18,7 @@ _USUAL = {
     "next_state": "s' s_t+1 s_next next_s next_states state_next new_state next_obs obs_next new_obs "
     "next_observation next_observations",
     "terminated": "terminateds termination terminations terminals is_terminal is_terminated",
-    "truncated": "truncateds truncation truncations timeout timeouts timed_out is_truncated "
-    "TimeLimit.truncated cut",
+    "truncated": "truncateds truncation truncations timeout timeouts timed_out is_truncated TimeLimit.truncated cut",
     "done": "dones is_done is_last episode_end finished",
     "terminal": "",
     "behaviour_prob": "behavior_prob behaviour_probability behavior_probability b b_prob mu action_prob "

@@ -83,9 +83,7 @@ def estimate_from(log: Log, options: Options) -> Estimate:
             from mcexp.episodes.bootstrap import FixedPoint
 
             fixed_point = FixedPoint(log, states, v)
-            return Estimate(
-                log, options, states, replay(log, states, options, fixed_point.tails), fixed_point
-            )
+            return Estimate(log, options, states, replay(log, states, options, fixed_point.tails), fixed_point)
     return Estimate(log, options, states, v, None)
 
 
@@ -129,9 +127,7 @@ def _with_usable_tails(log: Log, v: Averages) -> Log:
     if unusable.any() and v.options.cut != "bootstrap_known":
         episode = int(unusable.argmax())
         if log.last[episode] == UNKNOWN:
-            problem = (
-                "is cut short, and its last state is not given; mark its ending, give that state, or choose"
-            )
+            problem = "is cut short, and its last state is not given; mark its ending, give that state, or choose"
         else:
             problem = (
                 f"is cut short in state {quoted(label_text(log.states[log.last[episode]]))}, which has no "
@@ -140,9 +136,7 @@ def _with_usable_tails(log: Log, v: Averages) -> Log:
             )
         raise log.error_at_end(episode, f"{problem} {LEAVE_OUT}")
     if unusable.any():
-        log = log.noting(
-            f"Took {counted(int(unusable.sum()), 'cut episode')} as finished, for lack of a tail."
-        )
+        log = log.noting(f"Took {counted(int(unusable.sum()), 'cut episode')} as finished, for lack of a tail.")
     if n_completed := int((log.cut & ~unusable).sum()):
         log = log.noting(f"Bootstrapped {counted(n_completed, 'cut episode')} from the last state's value.")
     return replace(log, last=np.where(unusable, UNKNOWN, log.last).astype(np.int32))

@@ -30,17 +30,13 @@ def explanation(estimate: Estimate) -> str:
     blocks = [_working(estimate, estimate.v, state, f"V({states[state]})", states) for state in order]
     if log.action is not None:
         pairs = log.pairs
-        for pair in np.lexsort(
-            (natural_order(log.actions).argsort()[pairs.action], order.argsort()[pairs.state])
-        ):
+        for pair in np.lexsort((natural_order(log.actions).argsort()[pairs.action], order.argsort()[pairs.state])):
             name = f"Q({states[pairs.state[pair]]}, {actions[pairs.action[pair]]})"
             blocks.append(_working(estimate, estimate.q, pair, name, states))
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
-def _working(
-    estimate: Estimate, averages: Averages, entry: int, name: str, states: list[str]
-) -> Iterator[str]:
+def _working(estimate: Estimate, averages: Averages, entry: int, name: str, states: list[str]) -> Iterator[str]:
     log, options, visits = estimate.log, estimate.options, averages.visits
     own = np.flatnonzero(visits.entry == entry)
     if not len(own):
@@ -70,9 +66,7 @@ def _working(
         yield f"  {name} = ({_sum(map(_number, targets))}) / {len(own)} = {_number(value)}"
 
 
-def _return(
-    estimate: Estimate, episode: int, step: int, weight: float, of_pair: bool, states: list[str]
-) -> str:
+def _return(estimate: Estimate, episode: int, step: int, weight: float, of_pair: bool, states: list[str]) -> str:
     """The sum that the rule worked out, spelt out."""
     log, gamma, sampling = estimate.log, estimate.options.gamma, estimate.options.sampling
     steps = slice(step, log.offsets[episode + 1])
@@ -84,9 +78,7 @@ def _return(
         return f"rewards {', '.join(_elided(terms))}; ratios {ratios}; target"
     if gamma != 1:
         factors = [f"{_number(gamma)}{f'^{power}' * (power > 1)}" for power in range(len(terms))]
-        terms[1:] = [
-            f"{factor}*{_bracketed(term)}" for factor, term in zip(factors[1:], terms[1:], strict=True)
-        ]
+        terms[1:] = [f"{factor}*{_bracketed(term)}" for factor, term in zip(factors[1:], terms[1:], strict=True)]
     working = _sum(_elided(terms))
     return f"{_number(weight)}*({working})" if sampling == "ordinary" else working
 

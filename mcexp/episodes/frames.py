@@ -38,10 +38,7 @@ def pair_frame(estimate: Estimate) -> pd.DataFrame:
     """A row per state and action."""
     log, pairs = estimate.log, estimate.log.pairs
     labels = {"state": _objects(log.states)[pairs.state], "action": _objects(log.actions)[pairs.action]}
-    ranks = (
-        natural_order(log.actions).argsort()[pairs.action],
-        natural_order(log.states).argsort()[pairs.state],
-    )
+    ranks = (natural_order(log.actions).argsort()[pairs.action], natural_order(log.states).argsort()[pairs.state])
     return _frame(labels | estimate.statistics(of_pairs=True), np.lexsort(ranks))
 
 

@@ -70,18 +70,12 @@ def _is_list(cell: Any, or_dict: bool = False) -> bool:
     return isinstance(cell, list | tuple | np.ndarray) or (or_dict and isinstance(cell, dict))
 
 
-def _flattened(
-    table: Table, role: str, column: Column, lengths: Indices | None = None
-) -> tuple[Column, Indices]:
+def _flattened(table: Table, role: str, column: Column, lengths: Indices | None = None) -> tuple[Column, Indices]:
     """The items of all the column's lists, and each list's size."""
     if not isinstance(column, list):
         kind = column.type
-        if (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and not pa.types.is_nested(
-            kind.value_type
-        ):
-            return pc.list_flatten(column), pc.fill_null(pc.list_value_length(column), 0).to_numpy().astype(
-                int
-            )
+        if (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and not pa.types.is_nested(kind.value_type):
+            return pc.list_flatten(column), pc.fill_null(pc.list_value_length(column), 0).to_numpy().astype(int)
         column = column.to_pylist()
     lists = [_as_list(table, role, index, cell) for index, cell in enumerate(column)]
     if lengths is not None and role == "state" and _is_part_by_part(lists, lengths):

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import get_args
 
 from mcexp.bounds import Between
 from mcexp.errors import McexpError
+from mcexp.learning.off_policy import Sampling
 
 VISITS = ("first", "every")
-SAMPLINGS = ("weighted", "ordinary", "per_decision", "discounting_aware")
+SAMPLINGS = get_args(Sampling)
 WEIGHTED = ("weighted", "discounting_aware")
 CUTS = ("bootstrap", "bootstrap_known", "drop", "finished")
 LEARNS = ("v", "q")
@@ -29,7 +31,5 @@ class Options:
                 raise McexpError(f"{name} cannot be {value!r}; choose {', '.join(allowed)}")
         for name, bounds in {"gamma": Between(0, 1), "alpha": Between(0, 1, low_open=True)}.items():
             value = getattr(self, name)
-            if value is not getattr(Options, name) and not (
-                isinstance(value, Real) and float(value) in bounds
-            ):
+            if value is not getattr(Options, name) and not (isinstance(value, Real) and float(value) in bounds):
                 raise McexpError(f"{name} cannot be {value!r}; give a number {bounds}")

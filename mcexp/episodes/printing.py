@@ -56,9 +56,7 @@ def table_text(frame: pd.DataFrame) -> str:
         texts = [printable(name), *map(_cell, cells)]
         width = max(map(cell_len, texts))
         paddings = [" " * (width - cell_len(text)) for text in texts]
-        columns.append(
-            [pad + text if numeric else text + pad for pad, text in zip(paddings, texts, strict=True)]
-        )
+        columns.append([pad + text if numeric else text + pad for pad, text in zip(paddings, texts, strict=True)])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)) + more + "\n"
 
 

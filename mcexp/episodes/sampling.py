@@ -27,9 +27,7 @@ SLICE = 1 << 17  # steps between two chances to write, or to obey Ctrl-C
 STEPS, EPISODES = range(2)
 
 
-def sample(
-    task: Task, recipe: Recipe, episodes: int, seed: int, debug: bool = False
-) -> Iterator[NDArray[Any]]:
+def sample(task: Task, recipe: Recipe, episodes: int, seed: int, debug: bool = False) -> Iterator[NDArray[Any]]:
     """Batches of `STEP` records: the episodes that trial 0 of a prediction run with this seed learns from.
 
     The next state of a step that terminates is `task.n_states`.

@@ -30,9 +30,7 @@ def spread_of(averages: Averages) -> Spread:
     visits, value = averages.visits, averages.value
     run(_sum_by_episode, {}, len(visits.entry), (visits, averages.share, value, sums))
     episodes = np.divide(1, sums[:, SHARE_SQUARES], out=np.zeros(len(sums)), where=sums[:, SHARE_SQUARES] > 0)
-    return Spread(
-        episodes, sums[:, ERROR_SQUARES], sums[:, HEAVIEST], value + sums[:, LEAST], value + sums[:, MOST]
-    )
+    return Spread(episodes, sums[:, ERROR_SQUARES], sums[:, HEAVIEST], value + sums[:, LEAST], value + sums[:, MOST])
 
 
 def interval(value: Floats, spread: Spread, with_tails: Floats | None = None) -> tuple[Floats, Floats]:

@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcexp.envs.inputs import (
-    YAML_SUFFIXES,
-    about,
-    read_arrays,
-    read_yaml,
-    yaml_mapping,
-    yaml_name,
-    yaml_number,
-)
+from mcexp.envs.inputs import YAML_SUFFIXES, about, read_arrays, read_yaml, yaml_mapping, yaml_name, yaml_number
 from mcexp.episodes.columns import ROLES
 from mcexp.episodes.log import Log
 from mcexp.errors import McexpError
@@ -41,9 +33,7 @@ COLUMNS = {
 def with_target(log: Log, source: "bytes | pd.DataFrame", name: str) -> Log:
     """The log with the target's probability of each logged action."""
     if log.action is None:
-        raise McexpError(
-            f"{log.name} has no action column to look up in {name}; add one, or a target_prob column"
-        )
+        raise McexpError(f"{log.name} has no action column to look up in {name}; add one, or a target_prob column")
     suffix = Path(name).suffix.lower()
     if suffix in (".npy", ".npz"):
         policy = _checked(_from_array(Path(name).expanduser()), name)
@@ -56,24 +46,18 @@ def with_target(log: Log, source: "bytes | pd.DataFrame", name: str) -> Log:
     states, actions = _matched(log.states, list(policy)), _matched(log.actions, named)
     if not any(actions):
         logged = listed(map(label_text, log.actions), 4)
-        raise McexpError(
-            f"{name} has the actions {listed(named, 4)} and {log.name} has {logged}; use the same names"
-        )
+        raise McexpError(f"{name} has the actions {listed(named, 4)} and {log.name} has {logged}; use the same names")
     if (unlisted := np.array([not state for state in states])[log.state]).any():
         step = int(unlisted.argmax())
         state = quoted(label_text(log.states[log.state[step]]))
-        raise McexpError(
-            f"{log.name}, row {log.row(step)}: state {state} is not in {name}; give it an action there"
-        )
+        raise McexpError(f"{log.name}, row {log.row(step)}: state {state} is not in {name}; give it an action there")
 
     pairs = zip(log.pairs.state.tolist(), log.pairs.action.tolist(), strict=True)
     per_pair = np.array([policy.get(states[s], {}).get(actions[a], 0.0) for s, a in pairs])
     log = replace(log, target=per_pair[log.pairs.of_step])
     wanted = {action for state in filter(None, states) for action, share in policy[state].items() if share}
     if unlogged := sorted(wanted.difference(actions)):
-        return log.noting(
-            f"The target takes actions that the log never shows, so cannot value: {listed(unlogged)}."
-        )
+        return log.noting(f"The target takes actions that the log never shows, so cannot value: {listed(unlogged)}.")
     return log
 
 
@@ -92,17 +76,13 @@ def _checked(choices: Choices, name: str) -> Policy:
     for state, action, probability in choices:
         if action and not np.isnan(probability):
             if action in policy[state]:
-                raise McexpError(
-                    f"{name} has action {quoted(action)} twice in state {quoted(state)}; keep one"
-                )
+                raise McexpError(f"{name} has action {quoted(action)} twice in state {quoted(state)}; keep one")
             policy[state][action] = probability
     for state, shares in policy.items():
         total = sum(shares.values())
         if min(shares.values()) < 0 or not abs(total - 1) <= SUM_TOLERANCE:
             problem = "include a negative one" if min(shares.values()) < 0 else f"sum to {total:.9g}"
-            raise McexpError(
-                f"{name}: the probabilities in state {quoted(state)} {problem}; make them sum to 1"
-            )
+            raise McexpError(f"{name}: the probabilities in state {quoted(state)} {problem}; make them sum to 1")
     return dict(policy)
 
 
@@ -115,14 +95,8 @@ def _from_table(source: "bytes | pd.DataFrame", name: str, log: Log) -> Iterator
     table = replace(table, chosen={"": of_actions})  # so that an action called A is no action column
     is_long = table.has("action")
     if not table.has("state"):  # the state spans the other columns
-        used = (
-            [table.title(role) for role in ("action", "probability") if table.has(role)]
-            if is_long
-            else of_actions
-        )
-        table = replace(
-            table, chosen={**table.chosen, "state": [title for title in titles if title not in used]}
-        )
+        used = [table.title(role) for role in ("action", "probability") if table.has(role)] if is_long else of_actions
+        table = replace(table, chosen={**table.chosen, "state": [title for title in titles if title not in used]})
     states = table.texts("state")
     if is_long:
         shares = table.numbers("probability").tolist() if table.has("probability") else repeat(1.0)
@@ -142,9 +116,7 @@ def _from_mapping(path: Path) -> Choices:
     with about(path):
         for state, node in yaml_mapping(root).items():
             if node.id == "mapping":
-                choices += [
-                    (state, action, yaml_number(share)) for action, share in yaml_mapping(node).items()
-                ]
+                choices += [(state, action, yaml_number(share)) for action, share in yaml_mapping(node).items()]
             else:
                 choices.append((state, yaml_name(node), 1.0))
     return choices

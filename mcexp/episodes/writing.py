@@ -42,10 +42,7 @@ def write_episodes(
             n_steps, n_cut = n_steps + len(steps), n_cut + int(truncated.sum())
             if n_steps > MAX_ROWS:
                 raise McexpError(f"these episodes exceed the limit of {MAX_ROWS:,} steps; write fewer")
-            policies = {
-                "behaviour_prob": recipe.behaviour,
-                "target_prob": recipe.policy if recipe.off_policy else None,
-            }
+            policies = {"behaviour_prob": recipe.behaviour, "target_prob": recipe.policy if recipe.off_policy else None}
             yield pa.table(
                 {
                     "episode": steps["episode"],
@@ -84,9 +81,7 @@ def _delimited(separator: str) -> Callable[[BinaryIO, Tables], None]:
             if number == 0:
                 file.write(f"{separator.join(table.column_names)}\n".encode())
             text = pa.BufferOutputStream()
-            pyarrow.csv.write_csv(
-                table, text, pyarrow.csv.WriteOptions(include_header=False, delimiter=separator)
-            )
+            pyarrow.csv.write_csv(table, text, pyarrow.csv.WriteOptions(include_header=False, delimiter=separator))
             file.write(text.getvalue())
 
     return write
@@ -99,9 +94,7 @@ def _json_lines(file: BinaryIO, tables: Tables) -> None:
 
 def _parquet(file: BinaryIO, tables: Tables) -> None:
     first = next(tables)
-    with pyarrow.parquet.ParquetWriter(
-        file, first.schema.with_metadata({"mcexp.episodes": FORMAT_VERSION})
-    ) as writer:
+    with pyarrow.parquet.ParquetWriter(file, first.schema.with_metadata({"mcexp.episodes": FORMAT_VERSION})) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 

@@ -50,6 +50,4 @@ def _last_cause(text: str) -> str:
 
 
 def failed(error: Exception) -> McexpError:
-    return McexpError(
-        f"a compiled part failed ({type(error).__name__}: {error}); {DEBUG_ADVICE}, and shows the line"
-    )
+    return McexpError(f"a compiled part failed ({type(error).__name__}: {error}); {DEBUG_ADVICE}, and shows the line")

@@ -59,25 +59,20 @@ def _refuse_changed(function: FunctionType) -> None:
     if not function.__module__.startswith("mcexp."):
         now = list(_describe(function, []))
         if _compiled_as.setdefault(function, now) != now:
-            raise McexpError(f"a global that {function.__name__} reads has changed since it was compiled; make it a setting")
+            raise McexpError(
+                f"a global that {function.__name__} reads has changed since it was compiled; make it a setting"
+            )
 
 
 @cache
 def _make_callable(function: FunctionType) -> None:
     """Users' code may allocate arrays and has its indices checked. Ours needs neither."""
     theirs = not function.__module__.startswith("mcexp.")
-    options = {
-        "forceinline": True,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-        "error_model": "numpy",
-    }
-    returns_array = (
-        "ndarray" in str(function.__annotations__.get("return")).lower()
-    )  # Numba then insists on counts
-    register_jitable(
-        _nrt=theirs or returns_array, boundscheck=theirs, pipeline_class=pipeline.Pipeline, **options
-    )(function)
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    returns_array = "ndarray" in str(function.__annotations__.get("return")).lower()  # Numba then insists on counts
+    register_jitable(_nrt=theirs or returns_array, boundscheck=theirs, pipeline_class=pipeline.Pipeline, **options)(
+        function
+    )
 
 
 def _describe(value: Any, reached: list[FunctionType], names: Sequence[str] = ()) -> Iterator[str]:

@@ -32,14 +32,18 @@ def draw_start(rng: Rng, aliases: Aliases, starts: Indices) -> int:
     return starts[draw(aliases, 0, word) if len(aliases.cutoffs) > 1 else 0]
 
 
-def step_evenly(state: int, action: int, rng: Rng, n_slots: int, n_actions: int, per_state: int, outcomes: Records) -> Outcome:
+def step_evenly(
+    state: int, action: int, rng: Rng, n_slots: int, n_actions: int, per_state: int, outcomes: Records
+) -> Outcome:
     """The slot is drawn without looking at the state, so the processor can draw it ahead of time."""
     row = state * per_state + below(rng, n_slots) * n_actions
     outcome = span(outcomes, row, row + n_actions)[action]
     return outcome.successor, outcome.reward, False
 
 
-def step_by_alias(state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: float) -> Outcome:
+def step_by_alias(
+    state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: float
+) -> Outcome:
     outcome = outcomes[draw(aliases, state * n_actions + action, bits(rng))]
     return outcome.successor, outcome.reward + noise * normal(rng) if noise else outcome.reward, False
 

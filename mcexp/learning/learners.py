@@ -39,9 +39,7 @@ class Method:
         self._kernel: Callable[..., bool] | None = None
 
     def fresh_memory(self, n: int) -> Memory:
-        return fresh_memory(
-            n, self.rules, self.switches.learns_q, self.recipe.initial_value, len(self.tables)
-        )
+        return fresh_memory(n, self.rules, self.switches.learns_q, self.recipe.initial_value, len(self.tables))
 
     @property
     def is_built_in(self) -> bool:
@@ -56,13 +54,9 @@ class Method:
     def kernel(self, parts: Sequence[Part], inputs: Any) -> Callable[..., bool]:
         if self._kernel is None:
             kinds = loop.Parts._fields
-            functions = loop.Parts._make(
-                adapters.adapter(p, k, self.tables) for p, k in zip(parts, kinds, strict=True)
-            )
+            functions = loop.Parts._make(adapters.adapter(p, k, self.tables) for p, k in zip(parts, kinds, strict=True))
             if self.debug:
-                self._kernel = np.errstate(all="ignore")(
-                    lambda *rest: loop.advance(functions, self.switches, *rest)
-                )
+                self._kernel = np.errstate(all="ignore")(lambda *rest: loop.advance(functions, self.switches, *rest))
             else:
                 constants = {"PARTS": adapters.giving(functions), "SWITCHES": self.switches}
                 try:
@@ -94,20 +88,10 @@ class Learners:
         parts = [by_kind.get(kind, Part(loop.nothing)) for kind in loop.Parts._fields]
         settings = loop.Parts._make(map(adapters.settings_of, parts))
         traces = empty_traces(len(streams), method.task.max_steps, self.memory.q.shape[1:])
-        self._inputs = (
-            settings,
-            method.rules,
-            method.budget,
-            self.memory,
-            traces,
-            self.clocks,
-            streams.copy(),
-        )
+        self._inputs = (settings, method.rules, method.budget, self.memory, traces, self.clocks, streams.copy())
         self._kernel = method.kernel(parts, self._inputs)
 
-    def advance(
-        self, episodes: int = NO_LIMIT, steps: int = NO_LIMIT, allowance: int = NO_LIMIT // 2
-    ) -> bool:
+    def advance(self, episodes: int = NO_LIMIT, steps: int = NO_LIMIT, allowance: int = NO_LIMIT // 2) -> bool:
         """Play until every trial has had `episodes` or `steps` in all (True), or for `allowance` steps."""
         try:
             arrived = self._kernel(self._inputs, episodes, steps, allowance)

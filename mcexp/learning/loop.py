@@ -137,21 +137,12 @@ def keep_step(trial: Trial, t: int, state: int, action: int, reward: float, para
     agent, trace = trial.agent, trial.trace
     trace.states[t], trace.actions[t], trace.rewards[t] = state, action, reward
     if trial.on.weighs_episodes:
-        chance = trial.parts.probability(
-            trial.settings.probability, agent.own, agent, state, action, parameter
-        )
+        chance = trial.parts.probability(trial.settings.probability, agent.own, agent, state, action, parameter)
         trace.behaviour[t], trace.ratios[t] = chance, target_probability(agent, state, action) / chance
 
 
 def learn_from_step(
-    trial: Trial,
-    t: int,
-    state: int,
-    action: int,
-    reward: float,
-    next_state: int,
-    truncated: bool,
-    parameter: float,
+    trial: Trial, t: int, state: int, action: int, reward: float, next_state: int, truncated: bool, parameter: float
 ) -> int:
     """Run a one-step update. Returns the next action, if the update had to choose it."""
     parts, settings, on, agent = trial.parts, trial.settings, trial.on, trial.agent
@@ -162,17 +153,7 @@ def learn_from_step(
     next_action = act(trial, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
     expected = parts.expectation(settings.expectation, agent.own, agent, next_state, parameter)
     parts.after_step(
-        settings.after_step,
-        agent.own,
-        agent,
-        trial.rng,
-        t,
-        state,
-        action,
-        reward,
-        next_state,
-        next_action,
-        expected,
+        settings.after_step, agent.own, agent, trial.rng, t, state, action, reward, next_state, next_action, expected
     )
     return next_action if on.chooses_ahead else UNCHOSEN
 
@@ -201,9 +182,7 @@ def schedule(trial: Trial, state: int, t: int) -> float:
     episode, steps = trial.clock.episodes, trial.clock.steps + t
     progress = max(episode / trial.budget.episodes, steps / trial.budget.steps)
     visits = trial.arrivals[state]
-    return float(
-        trial.parts.schedule(trial.settings.schedule, trial.agent.own, episode, steps, progress, visits)
-    )
+    return float(trial.parts.schedule(trial.settings.schedule, trial.agent.own, episode, steps, progress, visits))
 
 
 def arrive(trial: Trial, state: int, t: int) -> float:
@@ -217,9 +196,7 @@ def arrive(trial: Trial, state: int, t: int) -> float:
 
 def act(trial: Trial, state: int, parameter: float) -> int:
     agent = trial.agent
-    action = trial.parts.exploration(
-        trial.settings.exploration, agent.own, agent, state, trial.rng, parameter
-    )
+    action = trial.parts.exploration(trial.settings.exploration, agent.own, agent, state, trial.rng, parameter)
     if trial.on.checks_actions and not is_legal(agent, state, column(agent, action)):
         raise IndexError("the exploration rule chose an action that is not legal in that state")
     return action

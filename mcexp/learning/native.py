@@ -49,9 +49,9 @@ def _span(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_implements(primitives.borrow, lambda arrays: arrays, 1)
 def _borrow(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     def uncounted(kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.BaseTuple):
-            members = cgutils.unpack_tuple(builder, value, len(kind))
-            return context.make_tuple(builder, kind, list(map(uncounted, kind.types, members)))
+        if inner := getattr(kind, "types", None):  # a tuple's members
+            members = cgutils.unpack_tuple(builder, value, len(inner))
+            return context.make_tuple(builder, kind, list(map(uncounted, inner, members)))
         if isinstance(kind, types.Array):
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = cgutils.get_null_value(array.meminfo.type)

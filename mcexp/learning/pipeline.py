@@ -39,10 +39,8 @@ def _index_from_the_front(calltypes: Any) -> None:
             array, position, *value = signature.args
             if isinstance(position, types.Integer):
                 position = types.uintp
-            elif isinstance(position, types.BaseTuple) and all(
-                isinstance(i, types.Integer) for i in position.types
-            ):
-                position = types.UniTuple(types.uintp, len(position))
+            elif (axes := getattr(position, "types", ())) and all(isinstance(i, types.Integer) for i in axes):
+                position = types.UniTuple(types.uintp, len(axes))
             del calltypes[node]
             calltypes[node] = signature.replace(args=(array, position, *value))
 
@@ -50,8 +48,6 @@ def _index_from_the_front(calltypes: Any) -> None:
 class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_Lowering if step is NativeLowering else step, name) for step, name in pipeline.passes
-        ]
+        pipeline.passes = [(_Lowering if step is NativeLowering else step, name) for step, name in pipeline.passes]
         pipeline.finalize()
         return [pipeline]

@@ -35,7 +35,9 @@ def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
         return inspect.signature(function, eval_str=True).parameters
     except NameError as error:
-        raise McexpError(f"the annotations of {function.__name__} are its schema, so import {error.name} at run time") from None
+        raise McexpError(
+            f"the annotations of {function.__name__} are its schema, so import {error.name} at run time"
+        ) from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,13 +83,18 @@ def fresh_memory(n: int, rules: Rules, learns_q: bool, initial_value: float, n_o
     q[-1] = 0
     n_best = rules.n_legal if rules.random_ties else np.minimum(rules.n_legal, 1)
     greedy = np.where(n_best == 1, rules.legal[:, 0], TIED).astype(np.int64)
-    divide = np.full(n_rows, float(initial_value))
-    q, greedy, best, n_best, divide = (
-        np.repeat(a[None], n, axis=0) for a in (q, greedy, rules.legal, n_best, divide)
+    one_trial = Memory(
+        q=q,
+        visits=np.zeros(q.shape, np.int64),
+        greedy=greedy,
+        best=rules.legal,
+        n_best=n_best,
+        divide=np.full(n_rows, float(initial_value)),
+        own=np.zeros((n_own, n_rows, n_actions)),
+        arrivals=np.zeros(n_rows, np.int64),
+        cut_in=np.zeros(n_rows, np.bool_),
     )
-    own = np.zeros((n, n_own, n_rows, n_actions))
-    arrivals, cut_in = np.zeros((n, n_rows), np.int64), np.zeros((n, n_rows), np.bool_)
-    return Memory(q, np.zeros(q.shape, np.int64), greedy, best, n_best, divide, own, arrivals, cut_in)
+    return Memory._make(np.repeat(array[None], n, axis=0) for array in one_trial)
 
 
 def agent_of(

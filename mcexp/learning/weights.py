@@ -29,14 +29,7 @@ def common_scale(total: float, total_scale: float, scale: float) -> float:
 
 
 def learn_weighted(
-    agent: Agent,
-    state: int,
-    action: int,
-    target: float,
-    weight: float,
-    scale: int,
-    totals: Table,
-    scales: Table,
+    agent: Agent, state: int, action: int, target: float, weight: float, scale: int, totals: Table, scales: Table
 ) -> None:
     """C += W, then Q += W / C (target - Q) (5.6). `totals` and `scales` hold C."""
     if weight == 0:

@@ -21,9 +21,7 @@ def check_size(n_states: int, n_actions: int, n_outcomes: int = 0) -> None:
             "state-action pairs; use a smaller environment"
         )
     if n_outcomes > MAX_OUTCOMES:
-        raise McexpError(
-            f"{n_outcomes:,} transitions exceed the limit of {MAX_OUTCOMES:,}; use a smaller environment"
-        )
+        raise McexpError(f"{n_outcomes:,} transitions exceed the limit of {MAX_OUTCOMES:,}; use a smaller environment")
 
 
 def build_model(
@@ -93,9 +91,7 @@ def _start_distribution(
         return live / live.sum()
     chances = np.asarray(start, dtype=np.float64)
     if chances.shape != live.shape:
-        raise McexpError(
-            f"start has shape {chances.shape}; give one probability for each of {len(live)} states"
-        )
+        raise McexpError(f"start has shape {chances.shape}; give one probability for each of {len(live)} states")
     for wrong, problem in (
         (~(chances >= 0), "give a number from 0 to 1"),
         ((chances > 0) & ~live, "it is terminal, so start elsewhere"),

@@ -41,9 +41,7 @@ def terminating(model: Model, policies: Mask) -> Mask:
     together = max(1, EDGES_AT_ONCE // max(len(model.pair), nodes))
     for first in range(0, len(policies), together):
         group = np.asarray(policies[first : first + together], dtype=bool)
-        policy, outcome = np.divmod(
-            np.flatnonzero(group.reshape(len(group), -1)[:, model.pair]), len(model.pair)
-        )
+        policy, outcome = np.divmod(np.flatnonzero(group.reshape(len(group), -1)[:, model.pair]), len(model.pair))
         origin, successor = policy * nodes + model.origin[outcome], policy * nodes + model.successor[outcome]
         met = _spread(origin, successor, np.tile(np.append(model.start == 0, True), len(group))) >= 0
         stuck = _spread(successor, origin, np.tile(np.arange(nodes) != model.end, len(group))) < 0

@@ -18,9 +18,7 @@ class Panel:
 class Layout:
     panels: list[Panel]
     symbols: list[str]  # a short glyph per action: an arrow, H or S
-    kind: Literal["grid", "line", "track"] = (
-        "grid"  # line: one row, drawn as a graph; track: drawn with paths
-    )
+    kind: Literal["grid", "line", "track"] = "grid"  # line: one row, drawn as a graph; track: drawn with paths
     row_title: str = ""
     column_title: str = ""
     row_labels: list[str] = field(default_factory=list)

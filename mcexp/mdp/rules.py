@@ -98,9 +98,7 @@ def _listed(
     for kind, seen, declared in (("state", sources, set(labels)), ("action", used, set(moves))):
         for label in seen:
             if label not in declared:
-                raise McexpError(
-                    f"the {kind} {label!r} is not among the {kind}s; add it or check its spelling"
-                )
+                raise McexpError(f"the {kind} {label!r} is not among the {kind}s; add it or check its spelling")
     for label in labels:
         if label not in sources:
             raise McexpError(f"the state {label!r} has no transitions; give it some, or list it as terminal")
@@ -142,7 +140,5 @@ def _expand(
                 outcomes.append((s, a, probability, successor, reward))
         check_size(len(labels), len(actions), len(outcomes))
         if open_ended and len(labels) > MAX_FOUND_STATES:
-            raise McexpError(
-                f"the rule reaches over {MAX_FOUND_STATES:,} states, such as {labels[-1]!r}; bound them"
-            )
+            raise McexpError(f"the rule reaches over {MAX_FOUND_STATES:,} states, such as {labels[-1]!r}; bound them")
     return outcomes

@@ -23,9 +23,7 @@ class Aliases(NamedTuple):
     cutoffs: NDArray[np.uint64]
 
 
-def alias_tables(
-    offsets: NDArray[np.int64], probability: NDArray[np.float64]
-) -> tuple[Aliases, NDArray[np.int64]]:
+def alias_tables(offsets: NDArray[np.int64], probability: NDArray[np.float64]) -> tuple[Aliases, NDArray[np.int64]]:
     """The tables for rows of probabilities, and the entry that each outcome number stands for."""
     kept, alias = _pair_up(offsets, probability)
     cutoffs = (np.clip(kept, 0, np.nextafter(1, 0)) * 2.0**64).astype(np.uint64)

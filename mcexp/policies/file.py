@@ -78,9 +78,7 @@ def _check(task: Task, weights: Floats, given: NDArray[np.bool_]) -> None:
             "or set the policy's greedy=true if they are action values"
         )
     for state, action in np.argwhere(given[:, None] & (weights > 0) & ~task.legal)[:1].tolist():
-        raise McexpError(
-            f"action {task.actions[action]!r} is illegal in {task.name_state(state)}; use another"
-        )
+        raise McexpError(f"action {task.actions[action]!r} is illegal in {task.name_state(state)}; use another")
 
 
 def _read_array(path: Path, states: Labels, n_actions: int) -> Floats:
@@ -137,8 +135,7 @@ def _read_table(path: Path, states: LabelIndex, actions: LabelIndex, entries: Fl
     elif named:
         used = named
         columns = [
-            ([title] * len(table), replace(table, chosen={"": [title]}).numbers("", optional=True))
-            for title in named
+            ([title] * len(table), replace(table, chosen={"": [title]}).numbers("", optional=True)) for title in named
         ]
     else:
         raise McexpError(f"{path} has no action column, nor one for each action; start it with state,action")

@@ -28,9 +28,7 @@ def from_run(task: Task, settings: Settings, run_id: str | int, trial: Index = 0
             "this environment's: choose a run on the same environment"
         )
     learned = greedy(result, trial)
-    weights = (
-        learned.chosen & ~result.terminal[:, None] if learned else origin.policies.get("policy", np.empty(0))
-    )
+    weights = learned.chosen & ~result.terminal[:, None] if learned else origin.policies.get("policy", np.empty(0))
     return _fitted(task, weights[: len(task.states)], f"run {run.run_id}")
 
 

@@ -44,21 +44,13 @@ class Pace:
 
 
 def run_batch(
-    experiment: Experiment,
-    rollouts: Method | None,
-    trials: range,
-    play: Pace,
-    on_progress: Callable[[float], None],
+    experiment: Experiment, rollouts: Method | None, trials: range, play: Pace, on_progress: Callable[[float], None]
 ) -> Batch:
     task = experiment.method.task
     with ExitStack() as stack:
 
         def environment() -> LiveEnvironment | None:
-            return (
-                stack.enter_context(closing(task.dynamics.make()))
-                if isinstance(task.dynamics, Live)
-                else None
-            )
+            return stack.enter_context(closing(task.dynamics.make())) if isinstance(task.dynamics, Live) else None
 
         learners = Learners(experiment.method, streams(experiment.seed, trials), environment())
         memory = learners.memory
@@ -106,9 +98,7 @@ class Recorder:
         for name, values in scores.items():
             self._scores[name][k] = values
         tables = self._values, self._values.view(np.uint64), self._visits
-        compare_tables(
-            *tables, self._scored, self._true, self._errors[k], self._coverage[k], self.fingerprints[k]
-        )
+        compare_tables(*tables, self._scored, self._true, self._errors[k], self._coverage[k], self.fingerprints[k])
         clocks = self._learners.clocks
         self._clocks[k].view(np.uint8)[:] = clocks.view(np.uint8)
         clocks["returns"] = clocks["parameters"] = 0.0
@@ -135,7 +125,5 @@ class Recorder:
             by_state = method.recipe.schedule.takes("visits")
             curves["epsilon"] = clocks["parameters"] / in_window(steps) if by_state else clocks["parameter"]
         if method.switches.weighs_episodes:
-            curves["effective_sample_size"] = np.nan_to_num(
-                clocks["weights"] ** 2 / clocks["squared_weights"]
-            )
+            curves["effective_sample_size"] = np.nan_to_num(clocks["weights"] ** 2 / clocks["squared_weights"])
         return curves

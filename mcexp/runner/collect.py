@@ -35,9 +35,7 @@ class Collector:
         if learns_q:
             table[:, ~legal] = np.nan
         table[:, terminal] = 0
-        curves = {
-            name.removeprefix(CURVE): rows.ravel() for name, rows in arrays.items() if name.startswith(CURVE)
-        }
+        curves = {name.removeprefix(CURVE): rows.ravel() for name, rows in arrays.items() if name.startswith(CURVE)}
         on_track = task.layout and task.layout.kind == "track" and experiment.method.switches.control
         return Result(
             config=experiment.config,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcexp.learning.step_sizes import sample_average
+from mcexp.mdp.task import Live
 from mcexp.runner.batch import CURVE, Batch
 from mcexp.runner.experiment import Experiment
 
@@ -27,11 +28,7 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
         yield f"{in_trials(idle)} no episode finished within the budget; raise steps."
     if capped > 0.5:
         yield f"Most episodes ({capped:.0%}) were capped at env.max_steps={cap}."
-    if (
-        recipe.truncation == "bootstrap"
-        and recipe.step_size.function is sample_average
-        and capped > TIGHT_CAP
-    ):
+    if recipe.truncation == "bootstrap" and recipe.step_size.function is sample_average and capped > TIGHT_CAP:
         yield (
             f"Capped episodes ({capped:.0%}) are completed from estimates that 1/N steps are slow to forget; "
             f"raise env.max_steps{'' if recipe.update.is_weighted else ', or use step_size=harmonic'}."
@@ -48,4 +45,6 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
     if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and recipe.goal == "prediction":
         size = np.median(sizes[:, -1])
         if size < FEW_EFFECTIVE_EPISODES:
-            yield f"The episodes are worth only about {size:.1f} from the target policy; use a closer behaviour."
+            yield f"The effective sample size is only {size:.1f} episodes; use a behaviour closer to the policy."
+    if isinstance(world := experiment.method.task.dynamics, Live) and world.advice:
+        yield f"This environment was stepped in Python and scored by rollouts; {world.advice}."

@@ -39,10 +39,7 @@ class ExactScorer:
         else:
             self.policies = np.zeros((n, *model.legal.shape))
             self._known = np.full((n, model.n_states), NOT_KNOWN, np.int32)
-            self._capped_returns, self._returns = (
-                CappedReturns(model, task.gamma, task.max_steps),
-                np.zeros(n),
-            )
+            self._capped_returns, self._returns = (CappedReturns(model, task.gamma, task.max_steps), np.zeros(n))
 
     def __call__(self, position: int) -> Scores:
         memory, scores = self._memory, {}

@@ -24,9 +24,7 @@ def check_memory(task: Task, trials: int, checkpoints: int, workers: int) -> Non
         "trials or checkpoints": trials * checkpoints * PER_CHECKPOINT,
         "workers or env.max_steps": min(workers, trials) * working_bytes(task),
     }
-    available = (
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else ASSUMED_MEMORY
-    )
+    available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else ASSUMED_MEMORY
     if sum(needs.values()) > available / 2:
         raise McexpError(
             f"this run needs about {sum(needs.values()) / 2**30:,.1f} GB of memory, more than half of the "

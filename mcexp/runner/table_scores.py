@@ -62,9 +62,7 @@ def follow_greedy(
 
 
 @kernel
-def start_estimates(
-    q: Floats, policies: Floats, starts: NDArray[np.int64], chances: Floats, estimates: Floats
-) -> None:
+def start_estimates(q: Floats, policies: Floats, starts: NDArray[np.int64], chances: Floats, estimates: Floats) -> None:
     """The mean of Q over the start states and a policy: each trial's own, or one for all."""
     for trial in range(len(q)):
         policy, estimate = policies[trial % len(policies)], 0.0

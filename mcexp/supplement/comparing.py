@@ -26,9 +26,7 @@ def compare(stored: Result, repeated: Result) -> Verdict:
     at_checkpoints = {"the table": stored.fingerprints != repeated.fingerprints} | {
         column: ~_close(stored.by_trial(column), repeated.by_trial(column)) for column in stored.curves
     }
-    at_the_end = {
-        name: _bits(table) != _bits(_tables(repeated)[name]) for name, table in _tables(stored).items()
-    }
+    at_the_end = {name: _bits(table) != _bits(_tables(repeated)[name]) for name, table in _tables(stored).items()}
     differences = [*at_checkpoints.values(), *at_the_end.values()]
     differs = np.any([mask.reshape(trials, -1).any(axis=1) for mask in differences], axis=0)
     if not differs.any():
@@ -69,12 +67,7 @@ def _altered_reference(stored: Result, repeated: Result) -> str | None:
         ours = getattr(repeated.reference, name)
         if value is None and ours is None:
             continue
-        if (
-            value is None
-            or ours is None
-            or np.shape(value) != np.shape(ours)
-            or not _close(value, ours).all()
-        ):
+        if value is None or ours is None or np.shape(value) != np.shape(ours) or not _close(value, ours).all():
             return f"the exact {name} that the run was scored against differs"
     return None
 
@@ -109,6 +102,4 @@ def changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
         {"Python": side.get("python"), "platform": side.get("platform"), **side.get("packages", {})}
         for side in (then, now)
     )
-    return found + [
-        f"{name} {old.get(name)} -> {value}" for name, value in new.items() if old.get(name) != value
-    ]
+    return found + [f"{name} {old.get(name)} -> {value}" for name, value in new.items() if old.get(name) != value]

@@ -77,9 +77,7 @@ def _write(runs: Sequence[StoredRun], folder: Path) -> int:
         trials += len(result.visits)
     newest: dict[str, Any] = {"python": "?", "platform": "?", "packages": {}} | provenances[-1]
     readme = README.format(runs=len(runs), python=newest["python"], platform=newest["platform"])
-    write_files(
-        folder, {"README.md": readme.encode(), "requirements.txt": _pins(newest["packages"]).encode()}
-    )
+    write_files(folder, {"README.md": readme.encode(), "requirements.txt": _pins(newest["packages"]).encode()})
     write_manifest(folder, entries)
     return trials
 

@@ -44,9 +44,7 @@ def files_under(folder: Path, part: str = ".") -> list[str]:
 
 def write_manifest(folder: Path, runs: list[Entry]) -> None:
     digests = {name: digest((folder / name).read_bytes()) for name in files_under(folder)}
-    (folder / MANIFEST).write_text(
-        json.dumps({"format": FORMAT, **asdict(Manifest(runs, digests))}, indent=1)
-    )
+    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(Manifest(runs, digests))}, indent=1))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -58,9 +56,7 @@ def read_manifest(folder: Path) -> Manifest:
         version = data["format"]
         if version == FORMAT:
             runs = [Entry(**entry) for entry in data["runs"]]
-            texts = [
-                text for run in runs for text in (run.folder, run.run_id, run.experiment, *run.tags.values())
-            ]
+            texts = [text for run in runs for text in (run.folder, run.run_id, run.experiment, *run.tags.values())]
             if not runs or not all(isinstance(text, str) for text in [*texts, *data["digests"].values()]):
                 raise ValueError
             return Manifest(runs, data["digests"])

@@ -28,7 +28,5 @@ def _foreign_gymnasium(env: Mapping[str, Any]) -> Iterator[str]:
     if spec is None or not str(spec.entry_point).startswith(TABULAR_GYMNASIUM):
         yield f"env.id={env.get('id')!r}"
     kwargs = env.get("kwargs") or {}
-    if (
-        isinstance(kwargs, Mapping) and kwargs.get("render_mode") is not None
-    ):  # imports pygame, opens a window
+    if isinstance(kwargs, Mapping) and kwargs.get("render_mode") is not None:  # imports pygame, opens a window
         yield f"env.kwargs.render_mode={kwargs['render_mode']!r}"

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from mcexp.analysis.text import with_interval
 from mcexp.config.settings import Tracking
 from mcexp.sweep.outcome import Outcome
 from mcexp.tracking.address import locate
@@ -18,12 +19,7 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[float], None] | N
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(name, total=1)
         yield lambda share: bar.update(task, completed=share)
@@ -31,7 +27,7 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[float], None] | N
 
 def closing_table(outcomes: Sequence[Outcome]) -> str:
     """Plain columns, never wrapped or cut, so that a log keeps every name and error whole."""
-    rows = [("job", "status", "run", "result (95% interval)")]
+    rows = [("job", "status", "run", "result [95% interval]")]
     rows += [(o.name, o.status, (o.run_id or "-")[:8], o.error or _result(o)) for o in outcomes]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     return "\n".join("  ".join([*map(str.ljust, row, widths), row[-1]]) for row in rows)
@@ -39,9 +35,8 @@ def closing_table(outcomes: Sequence[Outcome]) -> str:
 
 def _result(outcome: Outcome) -> str:
     assert outcome.headline is not None
-    line = outcome.headline
-    spread = f"{line.low:.4g} to {line.high:.4g}" if line.low < line.high else "no spread observed"
-    return f"{line.metric} {line.mean:.4g} ({spread})"
+    metric, mean, low, high = outcome.headline
+    return f"{metric} {with_interval(mean, low, high)}" + ("" if low < high else " (no spread observed)")
 
 
 def command_for(tracking: Tracking, *words: str) -> str:

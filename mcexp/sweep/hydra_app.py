@@ -29,9 +29,7 @@ def hydra_loader(composer: Composer) -> ConfigLoaderImpl:
 
 def hydra_config(words: Sequence[str], job: Job, composer: Composer) -> DictConfig:
     """The `hydra` node that the command's words and files ask for, beside one job's settings."""
-    groups = [
-        key for key in job.overrides if key in ("experiment", "algorithm", "env") and job.overrides[key]
-    ]
+    groups = [key for key in job.overrides if key in ("experiment", "algorithm", "env") and job.overrides[key]]
     overrides = words_of({key: job.overrides[key] for key in groups}) + [w for w in words if is_hydra(w)]
     composed = hydra_loader(composer).load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
     for text in ("help", "hydra_help"):  # Hydra copies this node several times a job
@@ -92,9 +90,7 @@ def _with_hydra(raw: dict[str, Any], master: DictConfig, words: list[str]) -> Di
     with open_dict(config.hydra):
         config.hydra.overrides.task = words
         config.hydra.job.override_dirname = ",".join(sorted(words))
-        chosen = {
-            group: part["name"] for group, part in raw.items() if isinstance(part, dict) and "name" in part
-        }
+        chosen = {group: part["name"] for group, part in raw.items() if isinstance(part, dict) and "name" in part}
         config.hydra.runtime.choices.update(chosen)
     OmegaConf.copy_cache(master, config)
     OmegaConf.set_struct(config, True)

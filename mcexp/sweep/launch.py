@@ -45,9 +45,7 @@ class Sweep:
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
         """The outcome of each job. Those that have finished before are not launched."""
         join_sweep([planned.finished for planned in plans if planned.finished], self.name)
-        keys = [
-            f"{planned.identity} {job.settings.tracking}" for job, planned in zip(jobs, plans, strict=True)
-        ]
+        keys = [f"{planned.identity} {job.settings.tracking}" for job, planned in zip(jobs, plans, strict=True)]
         waiting: dict[str, Job] = {}
         for key, job, planned in zip(keys, jobs, plans, strict=True):
             if run := planned.finished:
@@ -57,20 +55,14 @@ class Sweep:
         if waiting and self._kind != "BasicLauncher" and (tracking := jobs[0].settings.tracking):
             open_store(tracking.uri).prepare()  # here, so that the processes do not queue to create it
         # Submitit's local executor starts all that it is given at once.
-        size = (
-            usable_cores()
-            if self._kind == "LocalLauncher"
-            else self.config.hydra.sweeper.get("max_batch_size")
-        )
+        size = usable_cores() if self._kind == "LocalLauncher" else self.config.hydra.sweeper.get("max_batch_size")
         while batch := list(waiting)[:size]:
             self.outcomes |= zip(batch, self._launch([waiting.pop(key) for key in batch]), strict=True)
         return [self.outcomes[key] for key in keys]
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
         threads = self._threads(len(jobs))
-        tickets = [
-            ticket(replace(job, raw=job.raw | {"workers": job.settings.workers or threads})) for job in jobs
-        ]
+        tickets = [ticket(replace(job, raw=job.raw | {"workers": job.settings.workers or threads})) for job in jobs]
         try:
             return self._submit(tickets, list(map(_name, jobs)))
         except KeyboardInterrupt:
@@ -111,9 +103,7 @@ class Sweep:
         if job.settings.tracking:
             with suppress(McexpError):  # the next attempt clears up in any case
                 store = open_store(job.settings.tracking.uri)
-                running = [
-                    run.run_id for run in store.runs(tagged=MEMBER_OF + self.name) if run.status == "RUNNING"
-                ]
+                running = [run.run_id for run in store.runs(tagged=MEMBER_OF + self.name) if run.status == "RUNNING"]
                 stop_runs(store, running, "KILLED", "its process was stopped")
 
     def _threads(self, count: int) -> int | None:
@@ -122,9 +112,7 @@ class Sweep:
         if self._kind == "SlurmLauncher":
             return launcher.cpus_per_task or 1
         if self._kind == "JoblibLauncher":
-            count = min(
-                count, launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1)
-            )
+            count = min(count, launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1))
         elif self._kind != "LocalLauncher":
             return None
         return max(cores // count, 1)

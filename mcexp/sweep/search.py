@@ -26,9 +26,7 @@ def maximises(study: Study) -> bool:
         return direction == "maximize"
     goals = {job.settings.config["algorithm"]["goal"] for job in study.jobs}
     if len(goals) > 1:
-        raise McexpError(
-            "a search cannot rank control's returns against prediction's errors; search each alone"
-        )
+        raise McexpError("a search cannot rank control's returns against prediction's errors; search each alone")
     return goals == {"control"}
 
 
@@ -41,9 +39,7 @@ def search(study: Study, sweep: Sweep) -> Outcome | None:
     if "max_failure_rate" in settings:
         settings.max_failure_rate = settings.max_failure_rate or 1.0
     if OmegaConf.select(settings, "sampler.seed", default=0) is None:
-        settings.sampler.seed = study.jobs[0].settings.config[
-            "seed"
-        ]  # so that a repeat skips what has finished
+        settings.sampler.seed = study.jobs[0].settings.config["seed"]  # so that a repeat skips what has finished
 
     sweeper = Plugins.instance().instantiate_sweeper(
         hydra_context=sweep.context, task_function=sweep.worker, config=study.config
@@ -76,8 +72,6 @@ class _Proposals:
             jobs = [job_at({key: values[0] for key, values in grid.items()}, composer, {}) for grid in grids]
         outcomes = self.sweep.run(jobs, plan([job.settings for job in jobs]))
         return [
-            JobReturn(
-                words, status=JobStatus.COMPLETED, _return_value=None if outcome.error else float(outcome)
-            )
+            JobReturn(words, status=JobStatus.COMPLETED, _return_value=None if outcome.error else float(outcome))
             for words, outcome in zip(job_overrides, outcomes, strict=True)
         ]

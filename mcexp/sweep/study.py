@@ -39,9 +39,7 @@ def studies_of(words: Sequence[str], composer: Composer, multirun: bool) -> list
     named = grid_of([word for word in words if key_of(word) == "experiment"], composer.library)
     if not named:
         return [_study(rest, composer, multirun)]
-    return [
-        _study([*words_of({"experiment": name}), *rest], composer, multirun) for name in named["experiment"]
-    ]
+    return [_study([*words_of({"experiment": name}), *rest], composer, multirun) for name in named["experiment"]]
 
 
 def _study(words: list[str], composer: Composer, multirun: bool) -> Study:
@@ -52,14 +50,10 @@ def _study(words: list[str], composer: Composer, multirun: bool) -> Study:
     if sweeper != "basic":
         if cases:
             raise McexpError(f"hydra/sweeper={sweeper} chooses its own jobs; remove the experiment's cases")
-        words = list(
-            {key_of(w): w for w in [*(f"{key}={text}" for key, text in params.items()), *words]}.values()
-        )
+        words = list({key_of(w): w for w in [*(f"{key}={text}" for key, text in params.items()), *words]}.values())
         space = [word for word in words if _is_swept(word)]
         if not space:
-            raise McexpError(
-                "there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'"
-            )
+            raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
     jobs = jobs_of([_sample(word) if word in space else word for word in words], composer)
     if len({job.settings.tracking and job.settings.tracking.uri for job in jobs}) > 1:
         raise McexpError("the jobs of a sweep must share one tracking address; run a command for each")

@@ -14,9 +14,7 @@ from hydra.plugins.launcher import Launcher
 from mcexp.sweep.outcome import Outcome
 
 
-def outcomes_of(
-    launcher: Launcher, tickets: Sequence[list[str]], names: Sequence[str], first: int
-) -> list[Outcome]:
+def outcomes_of(launcher: Launcher, tickets: Sequence[list[str]], names: Sequence[str], first: int) -> list[Outcome]:
     submitted: list[Any] = []
     map_array = submitit.AutoExecutor.map_array
 
@@ -31,9 +29,7 @@ def outcomes_of(
     except KeyboardInterrupt:
         print("\nCancelling the submitted jobs.", file=sys.stderr)
         if submitted and isinstance(submitted[0], submitit.SlurmJob):
-            submitit.SlurmJob(submitted[0].paths.folder, submitted[0].job_id.partition("_")[0]).cancel(
-                check=False
-            )
+            submitit.SlurmJob(submitted[0].paths.folder, submitted[0].job_id.partition("_")[0]).cancel(check=False)
         else:
             for job in submitted:
                 job.cancel(check=False)
@@ -44,7 +40,5 @@ def _outcome(job: Any, name: str) -> Outcome:
     try:
         outcome: Outcome = job.result().return_value
     except (submitit.core.utils.UncompletedJobError, submitit.core.utils.FailedJobError):
-        return Outcome(
-            name, error=f"its process was killed or ran out of time or memory; see {job.paths.stderr}"
-        )
+        return Outcome(name, error=f"its process was killed or ran out of time or memory; see {job.paths.stderr}")
     return outcome

@@ -89,9 +89,7 @@ def to_labels(column: Column) -> Labels:
     if pa.types.is_nested(column.type):
         return _nested_labels(column)
     encoded = column.dictionary_encode().combine_chunks()
-    return _recoded(
-        pc.fill_null(encoded.indices.cast(pa.int32()), EMPTY).to_numpy(), encoded.dictionary.to_pylist()
-    )
+    return _recoded(pc.fill_null(encoded.indices.cast(pa.int32()), EMPTY).to_numpy(), encoded.dictionary.to_pylist())
 
 
 def combined(parts: Sequence[Labels]) -> Labels:
@@ -178,9 +176,7 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 
 def _texts(column: Column) -> pa.ChunkedArray:
-    if isinstance(column, list) or not (
-        pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-    ):
+    if isinstance(column, list) or not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         labels = to_labels(column)
         return pa.chunked_array([pa.array(["", *labels.names], pa.string()).take(labels.codes + 1)])
     return column
@@ -219,8 +215,6 @@ def _in_notation(cells: pa.Array, decimal: str, thousands: str) -> NDArray[np.fl
     """NaN where a cell is no number in this notation."""
     group = f"[{thousands} '’]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
-    fits = pc.match_substring_regex(
-        cells, rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
-    )
+    fits = pc.match_substring_regex(cells, rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$")
     digits = pc.replace_substring_regex(pc.if_else(fits, cells, "nan"), group, "")
     return pc.replace_substring(digits, decimal, ".").cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -75,9 +75,7 @@ def _split_quickly(data: bytes, separator: str, width: int, skipped: int) -> lis
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=names, block_size=1 << 22),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False
-        ),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     ).columns
 

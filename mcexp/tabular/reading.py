@@ -116,9 +116,7 @@ def _json(text: str, name: str) -> Grid:
     rows: list[int] = []
     for number, record in _records(text, name):
         if not isinstance(record, dict):
-            raise McexpError(
-                f'{name}, row {number}: not a JSON object; write each row as {{"name": value, ...}}'
-            )
+            raise McexpError(f'{name}, row {number}: not a JSON object; write each row as {{"name": value, ...}}')
         if record.keys() != columns.keys():
             columns |= {key: [None] * len(rows) for key in record if key not in columns}
         for key, cells in columns.items():
@@ -145,10 +143,7 @@ def _workbook(data: bytes, name: str, score: Score, sheet: str | None) -> Grid:
     import openpyxl
 
     try:
-        if (
-            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            > MAX_WORKBOOK_BYTES
-        ):
+        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_WORKBOOK_BYTES:
             raise McexpError(f"{name} unpacks to more than the limit of 1 GB; save the sheet as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -174,15 +169,11 @@ def _find_sheet(pages: list[Any], name: str, score: Score, wanted: str | None) -
             page.reset_dimensions()  # some writers state a wrong size
             found[page] = find_header(list(islice(page.values, HEADER_WITHIN)), score)
     if not found:
-        raise McexpError(
-            f"{name} has no sheet {wanted!r}; choose among {listed(page.title for page in pages)}"
-        )
+        raise McexpError(f"{name} has no sheet {wanted!r}; choose among {listed(page.title for page in pages)}")
     best = max(found, key=lambda page: found[page][0])
     rivals = [page.title for page, (merit, _) in found.items() if merit[0] >= max(found[best][0][0], 1)]
     if len(rivals) > 1:
-        raise McexpError(
-            f"{name} has a table on each of the sheets {listed(rivals)}; choose or keep one sheet"
-        )
+        raise McexpError(f"{name} has a table on each of the sheets {listed(rivals)}; choose or keep one sheet")
     return best, found[best][1]
 
 
@@ -200,9 +191,7 @@ def _frame(frame: "pd.DataFrame") -> Grid:
     def load(place: int) -> Column:
         series = frame.iloc[:, place]
         kind = series.cat.categories.dtype if series.dtype == "category" else series.dtype
-        if (kind.kind not in "biuf" and not isinstance(kind, pd.StringDtype)) or isinstance(
-            kind, pd.SparseDtype
-        ):
+        if (kind.kind not in "biuf" and not isinstance(kind, pd.StringDtype)) or isinstance(kind, pd.SparseDtype):
             return packed(series.astype(object).where(series.notna(), None).tolist())
         array = pa.array(series)
         return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])

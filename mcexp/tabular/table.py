@@ -111,9 +111,7 @@ class Table:
         numbers = self.numbers(role)
         if (broken := (numbers % 1 != 0) | (abs(numbers) > 2**53)).any():
             index = int(broken.argmax())
-            raise self.error(
-                index, f"the {role} {quoted(self.cell(role, index))} is no whole number; count in ones"
-            )
+            raise self.error(index, f"the {role} {quoted(self.cell(role, index))} is no whole number; count in ones")
         return numbers.astype(np.int64)
 
     def keys(self, role: str) -> NDArray[np.int64]:
@@ -144,14 +142,10 @@ class Table:
             return convert(first)
         except BadCell as bad:
             cell = quoted(self.cell(role, bad.index))
-            raise self.error(
-                bad.index, f"{cell} in column {quoted(self.title(role))} {bad.problem}"
-            ) from None
+            raise self.error(bad.index, f"{cell} in column {quoted(self.title(role))} {bad.problem}") from None
 
     def empty_cell(self, role: str, index: Index) -> McexpError:
-        return self.error(
-            index, f"column {quoted(self.title(role))} has no value; fill it in or delete the row"
-        )
+        return self.error(index, f"column {quoted(self.title(role))} has no value; fill it in or delete the row")
 
     def _required(self, role: str) -> list[int]:
         if places := self._places(role):
@@ -165,9 +159,7 @@ class Table:
         taken = {self._named(name) for names in self.chosen.values() for name in names}
         usual = {name_key(name) for name in (role, *self.known[role])}
         header = self.grid.header
-        places = [
-            place for place, name in enumerate(header) if name_key(name) in usual and place not in taken
-        ]
+        places = [place for place, name in enumerate(header) if name_key(name) in usual and place not in taken]
         if len(places) > 1:
             raise McexpError(
                 f"{self.name}: the {role} column is ambiguous, since the header has "
@@ -181,7 +173,5 @@ class Table:
         places = places or [place for place, name in enumerate(header) if name_key(name) == name_key(wanted)]
         if len(places) != 1:
             problem = "more than one column" if places else "no column"
-            raise McexpError(
-                f"{self.name} has {problem} named {quoted(wanted)}; its header is {listed(header)}"
-            )
+            raise McexpError(f"{self.name} has {problem} named {quoted(wanted)}; its header is {listed(header)}")
         return places[0]

@@ -40,9 +40,7 @@ def locate(uri: str | None = None) -> Address:
         try:
             is_folder = database.is_dir()
         except OSError as error:
-            raise McexpError(
-                f"cannot look for a store at {database} ({error.strerror}): choose another"
-            ) from None
+            raise McexpError(f"cannot look for a store at {database} ({error.strerror}): choose another") from None
         if is_folder or database.name == ":memory:":
             raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
         return Address(sqlite_uri(database), database)

@@ -26,16 +26,9 @@ if TYPE_CHECKING:
 CTRL_C_SECONDS = 0.7  # how long a server may take to note it
 
 
-def start_run(
-    store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]
-) -> str:
+def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]) -> str:
     identity = origin.identity(config)
-    own = {
-        IDENTITY: identity.digest,
-        FAMILY: identity.family,
-        CODE: identity.code,
-        INPUTS: json.dumps(identity.inputs),
-    }
+    own = {IDENTITY: identity.digest, FAMILY: identity.family, CODE: identity.code, INPUTS: json.dumps(identity.inputs)}
     if git := origin.provenance.get("git"):
         own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
     return store.create_run(experiment, names.run_name(config), names.params(config), {**tags, **own})

@@ -159,12 +159,8 @@ class Store:
         found: dict[str, StoredRun] = {}  # by id, since a run that starts meanwhile shifts the pages
         with self._calling() as client, collecting_later():
             for terms in searches:
-                search = partial(
-                    client.search_runs, list(names), " AND ".join(terms), max_results=latest or PAGE
-                )
-                found |= {
-                    run.info.run_id: self._listed(run, names) for run in islice(_every_page(search), latest)
-                }
+                search = partial(client.search_runs, list(names), " AND ".join(terms), max_results=latest or PAGE)
+                found |= {run.info.run_id: self._listed(run, names) for run in islice(_every_page(search), latest)}
         wanted = [run for run in found.values() if identities is None or run.identity in identities]
         return sorted(wanted, key=lambda run: (run.started, run.run_id))
 
@@ -190,16 +186,12 @@ class Store:
                 client.download_artifacts(run.run_id, "", folder)
             yield Path(folder)
 
-    def create_run(
-        self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
-    ) -> str:
+    def create_run(self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> str:
         with self._calling() as client:
             from mlflow.entities import Param
 
             run = client.create_run(self._experiment_to_write(experiment), run_name=name, tags=dict(tags))
-            client.log_batch(
-                run.info.run_id, params=[Param(*item) for item in params.items()], synchronous=True
-            )
+            client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()], synchronous=True)
         return str(run.info.run_id)
 
     def _experiment_to_write(self, name: str, **options: Any) -> str:

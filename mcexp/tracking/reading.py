@@ -86,6 +86,4 @@ def _check_has_result(run: StoredRun) -> None:
         raise McexpError(f"run {run.run_id} is not a training run: look at it in `mcexp ui`")
     if not run.has_result:
         reason = f" ({run.tags[REASON]!r})" if REASON in run.tags else ""
-        raise McexpError(
-            f"run {run.run_id} is {run.status}{reason}, so it has no result: run its command again"
-        )
+        raise McexpError(f"run {run.run_id} is {run.status}{reason}, so it has no result: run its command again")

@@ -85,9 +85,7 @@ class Workbench:
         began = time.monotonic()
         with writing(self.folder), staged(self.folder / f"trials-{uuid.uuid4().hex}.npz") as draft:
             self.folder.mkdir(exist_ok=True)
-            write_arrays(
-                draft, {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}
-            )
+            write_arrays(draft, {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]})
         self._next_save = began + max(SAVE_EVERY_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
 
     def save_record(self, result: Result, origin: Origin) -> None:

@@ -20,9 +20,7 @@ def _answers() -> Iterator[Row]:
     }
     with empty_folder() as folder:
         for what, (words, status) in questions.items():
-            ours, theirs = (
-                quickest(folder, *app, *words, status=status, COMP_LINE="app tri") for app in (MCEXP, BARE)
-            )
+            ours, theirs = (quickest(folder, *app, *words, status=status, COMP_LINE="app tri") for app in (MCEXP, BARE))
             yield slowdown(f"{what}, against a bare Hydra app", ours, theirs, at_most=2)
 
 
@@ -38,21 +36,11 @@ def _default_run() -> Iterator[Row]:
             bare.append(timed(there, *BARE, "logs=number").wall)
         against = "against a bare Hydra + MLflow script"
         yield slowdown(f"The default run, first time ever, {against}", first.wall, bare_first.wall, at_most=4)
-        yield slowdown(
-            f"The default run, warm, {against}", min(run.wall for run in warm), min(bare), at_most=2
-        )
+        yield slowdown(f"The default run, warm, {against}", min(run.wall for run in warm), min(bare), at_most=2)
         detail = f"the first compiled {len(compiled)}"
-        yield Row(
-            "Kernels that later processes compile",
-            len(_files(cache) - compiled),
-            "",
-            at_most=0,
-            detail=detail,
-        )
+        yield Row("Kernels that later processes compile", len(_files(cache) - compiled), "", at_most=0, detail=detail)
         detail = f"{first.peak_mb:.0f} MB the first time ever"
-        yield Row(
-            "Memory of the default run", max(run.peak_mb for run in warm), "MB", at_most=500, detail=detail
-        )
+        yield Row("Memory of the default run", max(run.peak_mb for run in warm), "MB", at_most=500, detail=detail)
 
 
 def _files(cache: Path) -> set[tuple[Path, int]]:

@@ -15,9 +15,7 @@ import jax.numpy as jnp
 from plain_numba import END, tables_from_gymnasium
 
 EPSILON, GAMMA, CAP, TRIALS, EPISODES = 0.1, 0.99, 100, 50, 5_000
-_, CUMULATIVE, SUCCESSOR, REWARD, _, _ = map(
-    jnp.asarray, tables_from_gymnasium(gymnasium.make("FrozenLake-v1"))
-)
+_, CUMULATIVE, SUCCESSOR, REWARD, _, _ = map(jnp.asarray, tables_from_gymnasium(gymnasium.make("FrozenLake-v1")))
 N_STATES, N_ACTIONS, _ = SUCCESSOR.shape
 
 

@@ -60,11 +60,7 @@ def speed(folder: Path) -> Iterator[Row]:
     process([*command, small], folder)  # compiles
     ours, theirs = process([*command, large], folder), process(as_command(with_pandas, str(large)), folder)
     yield Row(
-        "estimate, 10M steps: peak memory",
-        ours.peak_mb,
-        "MB",
-        at_most=2000,
-        detail=f"pandas {theirs.peak_mb:.0f} MB",
+        "estimate, 10M steps: peak memory", ours.peak_mb, "MB", at_most=2000, detail=f"pandas {theirs.peak_mb:.0f} MB"
     )
     yield Row(
         "estimate, 10M steps: the command / a pandas script",
@@ -75,12 +71,8 @@ def speed(folder: Path) -> Iterator[Row]:
     )
 
     found, expected = mcexp.estimate(small), with_pandas(small)
-    np.testing.assert_allclose(
-        found[["value", "count", "q_0", "q_3"]], expected[["mean", "count", 0, 3]], atol=1e-9
-    )
-    tenth, whole = (
-        min(cpu_seconds(lambda p=path: mcexp.estimate(p)) for _ in range(3)) for path in (small, large)
-    )
+    np.testing.assert_allclose(found[["value", "count", "q_0", "q_3"]], expected[["mean", "count", 0, 3]], atol=1e-9)
+    tenth, whole = (min(cpu_seconds(lambda p=path: mcexp.estimate(p)) for _ in range(3)) for path in (small, large))
     pandas = min(cpu_seconds(lambda: with_pandas(large)) for _ in range(2))
     yield Row(
         "estimate, 10M steps: the call / a pandas group-by",
@@ -108,16 +100,9 @@ def coverage() -> Iterator[Row]:
         yield covered("every visit", n, mcexp.estimate(loops(rng, n, cap=100), "every"), 4)
         yield covered("56% cut short", n, mcexp.estimate(loops(rng, n, cap=2)), 4)
         for sampling in ("weighted", "ordinary"):
-            log = (
-                loops(rng, n, cap=100)
-                .eval("behaviour_prob = 0.5")
-                .eval("target_prob = 0.4 + 0.2 * (reward > 1)")
-            )
+            log = loops(rng, n, cap=100).eval("behaviour_prob = 0.5").eval("target_prob = 0.4 + 0.2 * (reward > 1)")
             yield covered(
-                f"{sampling} sampling",
-                n,
-                mcexp.estimate(log, sampling=sampling),
-                4 * (1 + 0.2 * np.sqrt(2 / np.pi)),
+                f"{sampling} sampling", n, mcexp.estimate(log, sampling=sampling), 4 * (1 + 0.2 * np.sqrt(2 / np.pi))
             )
 
 
@@ -130,13 +115,7 @@ def loops(rng: np.random.Generator, n: int, cap: int) -> pd.DataFrame:
     done[logged.cumsum() - 1] = logged == lengths
     state = episode % COPIES
     return pd.DataFrame(
-        {
-            "episode": episode,
-            "state": state,
-            "next_state": state,
-            "done": done,
-            "reward": rng.normal(1, size=len(done)),
-        }
+        {"episode": episode, "state": state, "next_state": state, "done": done, "reward": rng.normal(1, size=len(done))}
     )
 
 

@@ -29,11 +29,7 @@ def tables_from_model(model):
 
 def tables_from_gymnasium(env):
     table = env.unwrapped.P
-    shape = (
-        len(table),
-        len(table[0]),
-        max(len(outcomes) for row in table.values() for outcomes in row.values()),
-    )
+    shape = (len(table), len(table[0]), max(len(outcomes) for row in table.values() for outcomes in row.values()))
     probability, reward, successor = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
     for state, row in table.items():
         for action, outcomes in row.items():
@@ -46,14 +42,7 @@ def tables_from_gymnasium(env):
 def _tables(start, probability, successor, reward):
     legal, cumulative = probability.sum(axis=2) > 0, probability.cumsum(axis=2)
     cumulative[cumulative > 1 - 1e-12] = 1
-    return (
-        start.cumsum() / start.sum(),
-        cumulative,
-        successor,
-        reward,
-        np.argsort(~legal, stable=True),
-        legal.sum(1),
-    )
+    return (start.cumsum() / start.sum(), cumulative, successor, reward, np.argsort(~legal, stable=True), legal.sum(1))
 
 
 @numba.njit(forceinline=True, _nrt=False)
@@ -128,7 +117,9 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
 
     # Without reference counts, which would cost the inlined helpers a third of their speed.
     @numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-    def loop(start, cumulative, successor, reward, legal, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, span):
+    def loop(
+        start, cumulative, successor, reward, legal, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, span
+    ):
         states, actions, rewards, chances = trace
         first_time, seen_in, arrivals = counts
         live, policy, choices = lookups

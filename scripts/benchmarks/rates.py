@@ -49,7 +49,9 @@ def plain_rate(line: str, episodes: int = EPISODES) -> float:
     config, task = experiment.config, experiment.method.task
     algorithm, predicts = config["algorithm"], experiment.policy is not None
     method = algorithm.get("sampling", algorithm["name"]) if predicts else algorithm["name"]
-    train = plain_numba.trainer(method, config.get("schedule", {"name": "constant"})["name"], config["step_size"]["name"])
+    train = plain_numba.trainer(
+        method, config.get("schedule", {"name": "constant"})["name"], config["step_size"]["name"]
+    )
     policy = experiment.policy if predicts else np.zeros(task.legal.shape)
     fixed = (*plain_numba.tables_from_model(task.model), policy, task.gamma, task.max_steps, task.model.reward_noise)
 

@@ -51,7 +51,9 @@ def memory(folder: str) -> Iterator[Row]:
     yield Row("Peak memory, 100 times the episodes", long / short, "x", at_most=1.05, detail=f"{long:.0f} MB")
     sizes = [peak(f"env=taxi episodes=10 checkpoints=1 trials={trials}") for trials in (1, 1_000, 10_000)]
     growth = (sizes[2] - sizes[0]) / (sizes[1] - sizes[0])
-    yield Row("Added memory, ten times the trials", growth, "x", at_most=11, detail=f"{sizes[2]:.0f} MB for 10,000 on Taxi")
+    yield Row(
+        "Added memory, ten times the trials", growth, "x", at_most=11, detail=f"{sizes[2]:.0f} MB for 10,000 on Taxi"
+    )
 
 
 def unfamiliar(folder: Path) -> Iterator[Row]:

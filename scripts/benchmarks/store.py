@@ -35,13 +35,9 @@ def rows() -> Iterator[Row]:
         ours = wall_seconds(lambda: found.extend(select(["mcexp"], uri)))
         if len(found) != RUNS:
             raise RuntimeError(f"listed {len(found)} runs of {RUNS}")
-        theirs = wall_seconds(
-            lambda: store.client.search_runs([store.experiment_id("mcexp")], max_results=RUNS)
-        )
+        theirs = wall_seconds(lambda: store.client.search_runs([store.experiment_id("mcexp")], max_results=RUNS))
         yield slowdown(f"Listing {RUNS:,} runs, against one MLflow search", ours, theirs, at_most=1.5)
-        yield Row(
-            "Loading 100 runs of 50 trials", wall_seconds(lambda: [run.load() for run in found[:100]]), "s"
-        )
+        yield Row("Loading 100 runs of 50 trials", wall_seconds(lambda: [run.load() for run in found[:100]]), "s")
 
 
 def _multiply(file: Path, copies: int) -> None:

@@ -34,9 +34,7 @@ def _one_more_job() -> Row:
             timed(folder, *app)
             few, many = (timed(folder, *app, f"seed=range({seeds})", "-m").wall for seeds in ("1,3", "3,15"))
             seconds.append((many - few) / 10)
-    return slowdown(
-        "One more job, figures included, against one that logs the same series", *seconds, at_most=2
-    )
+    return slowdown("One more job, figures included, against one that logs the same series", *seconds, at_most=2)
 
 
 def _finished_sweep() -> Row:
@@ -45,6 +43,4 @@ def _finished_sweep() -> Row:
         timed(folder, *MCEXP, *sweep, *NO_TRAINING, "checkpoints=1", "hydra/launcher=parallel")
         ours = timed(folder, *MCEXP, *sweep, *NO_TRAINING, "checkpoints=1").wall
         theirs = timed(folder, *BARE, *sweep).wall
-    return slowdown(
-        "A finished sweep of 200, against Hydra launching 200 empty jobs", ours, theirs, at_most=2
-    )
+    return slowdown("A finished sweep of 200, against Hydra launching 200 empty jobs", ours, theirs, at_most=2)

@@ -37,9 +37,7 @@ def quickest(folder: Path, *argv: str, status: int = 0, **variables: str) -> flo
     times = []
     for _ in range(5):
         began = time.perf_counter()
-        done = subprocess.run(
-            argv, cwd=folder, env=os.environ | _ENVIRONMENT | variables, capture_output=True
-        )
+        done = subprocess.run(argv, cwd=folder, env=os.environ | _ENVIRONMENT | variables, capture_output=True)
         times.append(time.perf_counter() - began)
         if done.returncode != status:
             raise RuntimeError(f"{argv} ended with status {done.returncode}:\n{done.stderr.decode()}")

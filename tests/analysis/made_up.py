@@ -7,9 +7,7 @@ from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Reference, Result
 
 
-def made_up(
-    finals=(0.4, 0.5, 0.6), *, states=3, actions=2, layout=None, goal="control", exact=True, settings=None
-):
+def made_up(finals=(0.4, 0.5, 0.6), *, states=3, actions=2, layout=None, goal="control", exact=True, settings=None):
     """A run whose trials end at `finals`. `settings` maps dotted keys to values; None removes a key."""
     finals = np.asarray(finals, dtype=float)
     trials, checkpoints = len(finals), 10
@@ -29,9 +27,7 @@ def made_up(
 
     shared = np.linspace(0.1, 1, checkpoints) * config.get("steps", config.get("episodes"))
     pace = 5 + np.arange(trials)[:, None] % 3
-    episode, steps = (
-        (shared // pace, shared + 0 * pace) if "steps" in config else (shared + 0 * pace, shared * pace)
-    )
+    episode, steps = (shared // pace, shared + 0 * pace) if "steps" in config else (shared + 0 * pace, shared * pace)
     curve = finals[:, None] * np.linspace(0.1, 1, checkpoints) ** 0.5
     if goal == "control":
         metrics = {"greedy_return": curve, "regret": 1 - curve} if exact else {"rollout_return": curve}
@@ -49,9 +45,7 @@ def made_up(
     q = true_q + 0.02 * rng.standard_normal((trials, states, actions))
     control = goal == "control"
     returns = {"optimal_return": 1.0, "optimal_policy_return": 0.98, "random_return": 0.0} if control else {}
-    reference = (
-        Reference(start_value=1.0, v=true_q.max(axis=1), q=true_q, **returns) if exact else Reference()
-    )
+    reference = Reference(start_value=1.0, v=true_q.max(axis=1), q=true_q, **returns) if exact else Reference()
     return Result(
         config=config,
         states=list(range(states)),
@@ -73,8 +67,7 @@ def grid(rows, columns, symbols="←↓→↑", **fields):
 
 def card_chart():
     panels = [
-        Panel(states.tolist(), title)
-        for states, title in zip(np.arange(200).reshape(2, 10, 10), "AB", strict=True)
+        Panel(states.tolist(), title) for states, title in zip(np.arange(200).reshape(2, 10, 10), "AB", strict=True)
     ]
     labels = {"row_labels": [str(n) for n in range(21, 11, -1)], "column_labels": [*"A23456789", "10"]}
     return Layout(panels, ["H", "S"], row_title="Sum", column_title="Dealer", **labels)

@@ -13,10 +13,7 @@ from mcexp.analysis.comparison import (
 
 @pytest.mark.parametrize(
     ("compare", "test"),
-    [
-        (paired_difference, stats.ttest_rel),
-        (unpaired_difference, lambda a, b: stats.ttest_ind(a, b, equal_var=False)),
-    ],
+    [(paired_difference, stats.ttest_rel), (unpaired_difference, lambda a, b: stats.ttest_ind(a, b, equal_var=False))],
 )
 def test_p_is_never_below_the_t_tests_and_agrees_with_the_interval(compare, test):
     rng = np.random.default_rng(0)
@@ -66,9 +63,7 @@ def test_holm_by_hand():
 def test_probability_above_is_mann_and_whitneys_statistic():
     rng = np.random.default_rng(2)
     first, second = rng.integers(0, 6, 30).astype(float), rng.integers(0, 4, 45).astype(float)
-    assert probability_above(first, second) == pytest.approx(
-        stats.mannwhitneyu(first, second).statistic / (30 * 45)
-    )
+    assert probability_above(first, second) == pytest.approx(stats.mannwhitneyu(first, second).statistic / (30 * 45))
 
 
 def test_the_interquartile_mean_trims_a_quarter_from_each_end():

@@ -62,20 +62,13 @@ def test_departures_are_marked_and_ties_with_the_optimum_are_not():
 def test_without_a_layout_the_policy_is_a_list():
     chosen = np.array([[True, False], [True, True], [False, False]])
     text = draw_policy(None, ["a", "b", "end"], ["go", "stay"], chosen, np.array([False, False, True]))
-    assert [line.split() for line in text.splitlines()] == [
-        ["state", "action"],
-        ["a", "go"],
-        ["b", "go,", "stay"],
-    ]
+    assert [line.split() for line in text.splitlines()] == [["state", "action"], ["a", "go"], ["b", "go,", "stay"]]
 
 
 def test_prediction_shows_values_beside_the_truth():
     result = made_up([1], states=2, goal="prediction")
     result.v[0], result.reference = [0.25, -3], Reference(v=np.array([0.5, -2]))
-    assert [line.split() for line in policy_text(result).splitlines()[2:]] == [
-        ["0", "0.25", "0.5"],
-        ["1", "-3", "-2"],
-    ]
+    assert [line.split() for line in policy_text(result).splitlines()[2:]] == [["0", "0.25", "0.5"], ["1", "-3", "-2"]]
 
 
 def track():
@@ -151,9 +144,7 @@ def test_digits_follow_the_interval():
 
 def test_an_interval_leaves_out_what_the_metric_cannot_be():
     result = made_up([0.5, 0.7, 0.9])  # the optimum is 1, and Student's interval is 0.7 ± 0.4968
-    assert [end[-1] for end in metric_interval(result, "greedy_return")] == pytest.approx(
-        [0.7, 0.2032, 1], abs=1e-4
-    )
+    assert [end[-1] for end in metric_interval(result, "greedy_return")] == pytest.approx([0.7, 0.2032, 1], abs=1e-4)
     assert [end[-1] for end in metric_interval(result, "regret")] == pytest.approx([0.3, 0, 0.7968], abs=1e-4)
 
 

@@ -79,9 +79,7 @@ def test_the_table_compiles_within_the_margins(files):
 
 
 def test_a_long_table_is_split_over_pages():
-    study = study_with(
-        *(made_up(NOISE[n] / 10 - n / 1000, settings={"schedule.value": n}) for n in range(100))
-    )
+    study = study_with(*(made_up(NOISE[n] / 10 - n / 1000, settings={"schedule.value": n}) for n in range(100)))
     log = compiled(latex([standings_table(study, standings(study)["greedy_return"], tolerance=False)]))
     assert "too large" not in log
     assert "Overfull" not in log
@@ -110,18 +108,14 @@ def test_names_stay_text_in_csv_and_markdown(files):
     frame = pd.read_csv(io.BytesIO(files["results.csv"]))
     assert frame["label"][2] == "'" + AWKWARD[2]
     assert frame["mean"].tolist() == pytest.approx(NOISE[:4].mean(axis=1) + np.arange(4) / 4)
-    rows = [
-        line.replace(r"\|", "") for line in files["table.md"].decode().splitlines() if line.startswith("|")
-    ]
+    rows = [line.replace(r"\|", "") for line in files["table.md"].decode().splitlines() if line.startswith("|")]
     assert len({row.count("|") for row in rows}) == 1
     assert b"<script" not in files["table.md"]
 
 
 def curves(results, **options):
     with styled():
-        (picture,) = curve_pictures(
-            standings(study_with(*results))["greedy_return"], CurveOptions(**options), "column"
-        )
+        (picture,) = curve_pictures(standings(study_with(*results))["greedy_return"], CurveOptions(**options), "column")
     return picture.figure
 
 
@@ -159,13 +153,10 @@ def test_every_trial_is_a_dot():
 
 def test_swept_numbers_give_curves_and_a_heat_map():
     grid = product([1, 0.01, 0.1], [2, 3])
-    study = study_with(
-        *(made_up([a * b] * 2, settings={"schedule.value": a, "step_size.c": b}) for a, b in grid)
-    )
+    study = study_with(*(made_up([a * b] * 2, settings={"schedule.value": a, "step_size.c": b}) for a, b in grid))
     with styled():
         drawn = {
-            p.name: p.figure.axes[0]
-            for p in sensitivity_pictures(study, standings(study)["greedy_return"], "page")
+            p.name: p.figure.axes[0] for p in sensitivity_pictures(study, standings(study)["greedy_return"], "page")
         }
     by_value = drawn["sensitivity_greedy_return_schedule.value"]
     assert by_value.get_xscale() == "log"
@@ -189,17 +180,12 @@ def test_a_mixed_bag_of_runs_is_reported():
     frame = pd.read_csv(io.BytesIO(files["results.csv"]))
     assert frame["n"].tolist() == [1, 2, 0, 2, 3, 3]
     assert not frame["best"].any()
-    assert {f"curves_{metric}.pdf" for metric in ("greedy_return", "rollout_return", "value_rmse")} <= set(
-        files
-    )
+    assert {f"curves_{metric}.pdf" for metric in ("greedy_return", "rollout_return", "value_rmse")} <= set(files)
 
 
 def test_a_metric_may_have_its_own_options():
     options = report_options({"log_x": True, "metric": {"start_value": {"lines": 10}, "regret": None}})
-    assert options.metrics == {
-        "start_value": CurveOptions(log_x=True, lines=10),
-        "regret": CurveOptions(log_x=True),
-    }
+    assert options.metrics == {"start_value": CurveOptions(log_x=True, lines=10), "regret": CurveOptions(log_x=True)}
 
 
 @pytest.mark.parametrize(

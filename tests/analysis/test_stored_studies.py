@@ -27,9 +27,7 @@ def test_the_frames_hold_the_runs_own_numbers(store):
     uri, (_, first, second) = store
     frame = mcexp.results(first.run_id, second.run_id[:8], uri=uri)
     pd.testing.assert_frame_equal(
-        frame[first.curves.columns],
-        pd.concat([first.curves, second.curves], ignore_index=True),
-        check_dtype=False,
+        frame[first.curves.columns], pd.concat([first.curves, second.curves], ignore_index=True), check_dtype=False
     )
     (row,) = mcexp.compare(first.run_id, second.run_id, uri=uri).to_dict("records")
     assert (row["n"], row["mean"]) == (24, pytest.approx(frame[frame.episode == 300].greedy_return.mean()))
@@ -45,9 +43,7 @@ def test_only_confirm_trains_and_its_run_never_pools(store):
 
     assert main([*command, "--confirm"]) == 0
     runs = select(["mcexp"], uri)
-    assert (
-        len(studies.confirmed(runs, uri, ReportOptions())) == len(runs) == 4
-    )  # a second time trains nothing
+    assert len(studies.confirmed(runs, uri, ReportOptions())) == len(runs) == 4  # a second time trains nothing
     after = mcexp.compare("mcexp", uri=uri)
     assert after["mean"][:2].tolist() == pytest.approx(before["mean"].tolist())
     winner, fresh = after.iloc[after["mean"][:2].idxmax()], after.iloc[2]
@@ -62,9 +58,7 @@ def test_a_run_of_other_code_is_not_confirmed(store):
         studies.confirmed(stale, uri, ReportOptions())
 
 
-@pytest.mark.parametrize(
-    "words", [["nothing"], ["mcexp", "--metric", "speed"], ["mcexp", "--baseline", "td0"]]
-)
+@pytest.mark.parametrize("words", [["nothing"], ["mcexp", "--metric", "speed"], ["mcexp", "--baseline", "td0"]])
 def test_a_bad_request_is_one_line_and_writes_nothing(store, capsys, words):
     assert main(["report", *words, "--uri", store[0]]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1

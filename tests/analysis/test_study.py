@@ -87,22 +87,14 @@ def test_what_follows_from_a_preset_is_left_out_of_labels_but_not_of_the_data():
 
 def test_rows_can_be_renamed_but_not_to_one_name():
     runs = [run(settings={"schedule.value": value}) for value in (0.1, 1e-5)]
-    assert [arm.label for arm in study_of(runs, {"value=1e-5": "rare"}).arms] == [
-        "rare",
-        "schedule.value=0.1",
-    ]
+    assert [arm.label for arm in study_of(runs, {"value=1e-5": "rare"}).arms] == ["rare", "schedule.value=0.1"]
     with pytest.raises(McexpError, match="fits several rows"):
         study_of(runs, {"lake": "all"})
 
 
 def test_pairs_are_matched_by_seed_and_trial_not_by_order():
     first, second = NOISE[:2]
-    runs = [
-        named("a", first),
-        named("a", second, seed=1),
-        named("b", second + 0.01, seed=1),
-        named("b", first + 0.01),
-    ]
+    runs = [named("a", first), named("a", second, seed=1), named("b", second + 0.01, seed=1), named("b", first + 0.01)]
     found = rows_of(*runs)[1].difference
     assert found.paired
     assert (found.low, found.high) == pytest.approx((0.01, 0.01))

@@ -36,16 +36,12 @@ def test_the_quick_composition_equals_hydras_own():
         with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
             expected = hydra.compose("config", [f"{key}={value}" for key, value in chosen.items()])
         with composing():
-            assert composer_for(None).compose(chosen, {}).raw == OmegaConf.to_container(
-                expected, resolve=True
-            )
+            assert composer_for(None).compose(chosen, {}).raw == OmegaConf.to_container(expected, resolve=True)
 
 
 def test_the_command_line_beats_a_presets_step_size_in_any_order():
     assert config()["step_size"]["name"] == "harmonic"
-    for words in itertools.permutations(
-        ["step_size.value=0.25", "algorithm=mc_recency", "step_size=constant"]
-    ):
+    for words in itertools.permutations(["step_size.value=0.25", "algorithm=mc_recency", "step_size=constant"]):
         assert config(*words)["step_size"]["value"] == 0.25
 
 
@@ -145,12 +141,7 @@ def test_a_setting_that_only_the_function_declares_can_be_given():
         ("conf/env/x.yaml", "- 1", ["env=x"], "is a list"),
         ("conf/config.yaml", "trails: 3", [], "did you mean trials"),
         ("conf/experiment/x.yaml", "env: taxi", ["experiment=x"], "override /env: taxi"),
-        (
-            "conf/experiment/x.yaml",
-            "defaults: [{override /env: taxy}]",
-            ["experiment=x"],
-            "did you mean taxi",
-        ),
+        ("conf/experiment/x.yaml", "defaults: [{override /env: taxy}]", ["experiment=x"], "did you mean taxi"),
         ("conf/experiment/x.yaml", "schedule: {valeu: 1}", ["experiment=x", "env=taxi"], "schedule.value"),
         ("conf/experiment/x.yaml", "schedule: {value: 1}", ["experiment=x"], "not apply to schedule=power"),
         ("conf/experiment/x.yaml", "cases: {env: taxi}", ["experiment=x"], "list of mappings"),

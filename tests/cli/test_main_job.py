@@ -165,9 +165,7 @@ def test_hydras_own_output_folder_can_be_turned_on_and_holds_no_address(command)
 def test_a_terminal_gets_a_progress_bar():
     reader, terminal = pty.openpty()
     argv = [sys.executable, "-m", "mcexp", *SMALL, "tracking=none"]
-    with subprocess.Popen(
-        argv, stdout=subprocess.DEVNULL, stderr=terminal, env={**os.environ, "TERM": "xterm"}
-    ):
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=terminal, env={**os.environ, "TERM": "xterm"}):
         os.close(terminal)
         shown = b""
         with suppress(OSError):  # the terminal's end of file

@@ -25,20 +25,14 @@ def write(files):
 
 def write_rule(body):
     write({"conf/algorithm/mine.yaml": "_target_: mine.rule\ngoal: control\n"})
-    write(
-        {
-            "mine.py": f"import numpy as np\nfrom mcexp.parts import *\n\ndef rule(agent, episode):\n    {body}\n"
-        }
-    )
+    write({"mine.py": f"import numpy as np\nfrom mcexp.parts import *\n\ndef rule(agent, episode):\n    {body}\n"})
 
 
 @pytest.fixture
 def documented():
     """Every file that docs/extending.md shows."""
     files = dict(
-        re.findall(
-            r"^`([\w/]+\.(?:py|yaml))`\n\n```\w+\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.S | re.M
-        )
+        re.findall(r"^`([\w/]+\.(?:py|yaml))`\n\n```\w+\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.S | re.M)
     )
     write(files)
     return files
@@ -53,12 +47,8 @@ def test_the_documented_rule_is_the_starters_and_fits_in_20_lines(documented):
 
 def test_the_documented_rule_is_monte_carlo_at_lambda_one(documented):
     line = f"env=gridworld env.max_steps=20 {SMALL}"  # whole rewards, so that no sum rounds
-    assert (
-        run(f"{line} algorithm=lambda_return algorithm.lam=1").q == run(f"{line} algorithm=mc_control").q
-    ).all()
-    assert (
-        run(f"{line} algorithm=lambda_return algorithm.lam=0.5").q != run(f"{line} algorithm=mc_control").q
-    ).any()
+    assert (run(f"{line} algorithm=lambda_return algorithm.lam=1").q == run(f"{line} algorithm=mc_control").q).all()
+    assert (run(f"{line} algorithm=lambda_return algorithm.lam=0.5").q != run(f"{line} algorithm=mc_control").q).any()
 
 
 def test_the_documented_schedule_exploration_and_own_table(documented):
@@ -161,7 +151,9 @@ def test_a_changed_global_is_never_run_stale():
     ("body", "message"), [("return lvels[0]", "line 2: NameError"), ("levels.max()", "gives None; return a number")]
 )
 def test_a_faulty_schedule_is_named(body, message):
-    write({"conf/schedule/mine.yaml": "_target_: mine.curve\nlevels: [0.1]", "mine.py": f"def curve(levels):\n    {body}"})
+    write(
+        {"conf/schedule/mine.yaml": "_target_: mine.curve\nlevels: [0.1]", "mine.py": f"def curve(levels):\n    {body}"}
+    )
     with pytest.raises(McexpError, match=message):
         run("schedule=mine")
 

@@ -60,13 +60,7 @@ def test_a_lake_of_ones_own():
 
 @pytest.mark.parametrize(
     ("drawing", "message"),
-    [
-        ("5x5", "row 1"),
-        (["SF", "FFG"], "row 2 has 3"),
-        (["FG"], "no start"),
-        (["SF"], "no goal"),
-        ([], "no start"),
-    ],
+    [("5x5", "row 1"), (["SF", "FFG"], "row 2 has 3"), (["FG"], "no start"), (["SF"], "no goal"), ([], "no start")],
 )
 def test_a_bad_lake_is_refused(drawing, message):
     with pytest.raises(McexpError, match=message):
@@ -80,9 +74,7 @@ def test_blackjacks_optimum():
     assert solution.task.model.start[200] == pytest.approx(8 / 169)
     sticks = {state for state, row in zip(solution.states, solution.policy, strict=True) if row[0]}
     lowest = {False: [17, 13, 13, 12, 12, 12, 17, 17, 17, 17], True: [19, 18, 18, 18, 18, 18, 18, 18, 19, 19]}
-    assert sticks == {
-        (total, card, ace) for total, card, ace in solution.states if total >= lowest[ace][card - 1]
-    }
+    assert sticks == {(total, card, ace) for total, card, ace in solution.states if total >= lowest[ace][card - 1]}
 
 
 def test_blackjack_sticking_on_twenty():
@@ -95,9 +87,7 @@ def test_blackjack_sticking_on_twenty():
 
 def test_blackjack_from_one_hand():
     task = blackjack(start=[13, 2, True])
-    assert task.model.start @ evaluate_policy(task, stick_20(task))[0] == pytest.approx(
-        -0.2772041918, abs=1e-10
-    )
+    assert task.model.start @ evaluate_policy(task, stick_20(task))[0] == pytest.approx(-0.2772041918, abs=1e-10)
     assert task.model.start @ evaluate_policy(task, uniform(task))[0] == pytest.approx(-0.2528302, abs=5e-8)
     with pytest.raises(McexpError, match="no blackjack state"):
         blackjack(start=[11, 2, False])
@@ -118,9 +108,7 @@ def test_the_gridworld_under_the_uniform_policy():
 
 def test_the_gambler():
     solution = solve(gambler())
-    assert solution.v[[0, 25, 50, 51, 75, 100]] == pytest.approx(
-        [0, 0.16, 0.4, 0.403098437, 0.64, 0], abs=1e-9
-    )
+    assert solution.v[[0, 25, 50, 51, 75, 100]] == pytest.approx([0, 0.16, 0.4, 0.403098437, 0.64, 0], abs=1e-9)
     assert (best_actions(solution.task.model, solution.q).sum(axis=1) > 1).sum() == 72
     assert np.isnan(solution.q[97]).tolist() == [False] * 3 + [True] * 47
     stakes = [solution.actions[action] for action in solution.policy[1:100].argmax(axis=1)]
@@ -129,9 +117,7 @@ def test_the_gambler():
 
 def test_a_favourable_coin_gives_the_ruin_formula():
     odds = 0.45 / 0.55
-    assert solve(gambler(0.55)).v[:100] == pytest.approx(
-        (1 - odds ** np.arange(100)) / (1 - odds**100), abs=1e-12
-    )
+    assert solve(gambler(0.55)).v[:100] == pytest.approx((1 - odds ** np.arange(100)) / (1 - odds**100), abs=1e-12)
 
 
 def test_the_small_examples():

@@ -59,12 +59,7 @@ def test_the_forest_in_every_form():
 
 def test_start_terminal_and_names():
     task = from_arrays(
-        1.0,
-        P=changed(P, (0, 2), np.nan),
-        R=-np.ones(3),
-        start=[0, 1, 0],
-        terminal=[True, False, True],
-        states=[*"abc"],
+        1.0, P=changed(P, (0, 2), np.nan), R=-np.ones(3), start=[0, 1, 0], terminal=[True, False, True], states=[*"abc"]
     )
     assert task.states == ["a", "b", "c"]
     assert solve(task).v.tolist() == [0, -1, 0]
@@ -105,10 +100,7 @@ def test_bad_arrays_are_refused_by_place(arrays, message):
     ("name", "text"),
     [
         ("m.csv", CSV),
-        (
-            "m.csv",
-            "\ufeffCommute\n\n" + CSV.replace(",", ";").replace(".", ",").replace("next_state", "Next State"),
-        ),
+        ("m.csv", "\ufeffCommute\n\n" + CSV.replace(",", ";").replace(".", ",").replace("next_state", "Next State")),
         ("m.yaml", YAML),
     ],
 )
@@ -131,11 +123,7 @@ def test_numbered_states_keep_their_order_and_names_their_spelling():
     ("name", "text", "message"),
     [
         ("m.csv", CSV.replace("bus,stop", "bus,stpo"), "row 3: the next_state 'stpo' is unknown"),
-        (
-            "m.csv",
-            CSV.replace("stop,0.5", "stop,0.4"),
-            "state 'stop', action 'wait': the probabilities sum to 0.9",
-        ),
+        ("m.csv", CSV.replace("stop,0.5", "stop,0.4"), "state 'stop', action 'wait': the probabilities sum to 0.9"),
         ("m.csv", CSV.replace("home,bus", "Home,bus"), "row 3: the state 'Home' is also spelt 'home'"),
         ("m.csv", CSV.replace("-3", "NaN"), "row 2: 'NaN' in column 'reward'"),
         ("m.csv", CSV.replace("reward", "cost"), "no reward column"),

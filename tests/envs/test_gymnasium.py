@@ -126,13 +126,7 @@ def test_gymnasiums_blackjack_takes_stick_20():
         (spaces.Tuple([spaces.Discrete(2), spaces.Discrete(3, start=1)]), [1, 2], {}, 6, (1, 2)),
         (spaces.MultiDiscrete([2, 3], start=[5, -1]), np.array([6, 0]), {}, 6, (6, 0)),
         (spaces.MultiBinary(3), np.array([1, 0, 1]), {}, 8, (1, 0, 1)),
-        (
-            spaces.Dict(a=spaces.Box(0, 4, (2,), int), b=spaces.Discrete(2)),
-            {"b": 1, "a": [4, 2]},
-            {},
-            50,
-            (4, 2, 1),
-        ),
+        (spaces.Dict(a=spaces.Box(0, 4, (2,), int), b=spaces.Discrete(2)), {"b": 1, "a": [4, 2]}, {}, 50, (4, 2, 1)),
         (spaces.Box(0, 1, (2,)), np.array([0.3, 1.0]), {"bins": [2, 4]}, 8, (0.25, 0.875)),
         (spaces.Box(-np.inf, np.inf, (1,)), np.array([-9.0]), {"bins": 2, "low": [0], "high": [4]}, 2, (1,)),
         (spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1, ())]), (1, 0.6), {"bins": 2}, 4, (1, 0.75)),
@@ -222,8 +216,7 @@ def test_a_table_of_ones_own_is_offered_and_needs_no_start_distribution(register
 
 
 @pytest.mark.parametrize(
-    ("kind", "message"),
-    [(Outdated, "Gymnasium's interface"), (Broken, r"test_gymnasium\.py, line \d+: .*KeyError")],
+    ("kind", "message"), [(Outdated, "Gymnasium's interface"), (Broken, r"test_gymnasium\.py, line \d+: .*KeyError")]
 )
 def test_a_failing_environment_is_told_in_a_line(kind, message, registered):
     name = registered(kind)

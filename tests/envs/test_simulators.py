@@ -42,9 +42,7 @@ def assert_same_law(draws):
         assert seen.keys() <= expected.keys()
         excess += sum((seen[key] - n * p) ** 2 / (n * p) for key, p in expected.items()) - (k - 1)
         variance += 2 * (k - 1) + (sum(1 / p for p in expected.values()) - k * k - 2 * k + 2) / n
-    assert (
-        excess <= 5 * math.sqrt(abs(variance)) + 5**2
-    )  # Laurent and Massart's bound, which holds for few cells
+    assert excess <= 5 * math.sqrt(abs(variance)) + 5**2  # Laurent and Massart's bound, which holds for few cells
 
 
 def assert_simulates(task, step, repeats):
@@ -87,9 +85,7 @@ def test_gymnasiums_own_step(make, name, arguments, repeats):
 def test_taxis_labels():
     task, env = taxi(), gym.make("Taxi-v4").unwrapped
     assert task.states[env.encode(3, 1, 2, 0)] == (3, 1, "Y", "R")
-    assert outcomes(task, task.states.index((4, 3, "taxi", "B")), task.actions.index("dropoff")) == {
-        (None, 20): 1
-    }
+    assert outcomes(task, task.states.index((4, 3, "taxi", "B")), task.actions.index("dropoff")) == {(None, 20): 1}
 
 
 def test_blackjack_with_cards():
@@ -104,10 +100,7 @@ def test_blackjack_with_cards():
 
     def step(state, action):
         total, shown, usable = state
-        cards, dealer = (
-            [1, total - 11] if total > 12 and usable else [1, 1] if usable else [total],
-            [shown, card()],
-        )
+        cards, dealer = ([1, total - 11] if total > 12 and usable else [1, 1] if usable else [total], [shown, card()])
         if action == "hit":
             total, usable = count([*cards, card()])
             return (None, -1) if total > 21 else ((total, shown, usable), 0)

@@ -7,12 +7,7 @@ POST = "A+3 → A+2 → B−4 → A+4 → B−3 → terminate\nB-2 ->A+3 ->B-3 -
 
 @pytest.mark.parametrize(
     ("visit", "gamma", "a", "b"),
-    [
-        ("first", 1, 1, -2.5),
-        ("every", 1, 0.5, -2.75),
-        ("first", 0.9, 1.40385, -2.28),
-        ("every", 0.9, 0.890175, -2.64),
-    ],
+    [("first", 1, 1, -2.5), ("every", 1, 0.5, -2.75), ("first", 0.9, 1.40385, -2.28), ("every", 0.9, 0.890175, -2.64)],
 )
 def test_the_two_episodes_worked_by_hand(values, visit, gamma, a, b):
     assert values(POST, visit=visit, gamma=gamma) == pytest.approx({"A": a, "B": b})

@@ -29,10 +29,7 @@ def command(capsys):
 
 def test_the_working_shows_each_return(command):
     out = command("estimate", "log.txt", "--no-track", "--explain", log=POST).out
-    assert (
-        "episode 1, t=0: 3 + 2 - 4 + 4 - 3 = 2\n  episode 2, t=1: 3 - 3 = 0\n  V(A) = (2 + 0) / 2 = 1\n"
-        in out
-    )
+    assert "episode 1, t=0: 3 + 2 - 4 + 4 - 3 = 2\n  episode 2, t=1: 3 - 3 = 0\n  V(A) = (2 + 0) / 2 = 1\n" in out
     assert "V(B) = (-3 - 2) / 2 = -2.5" in out
     assert not Path("mlflow.db").exists()
 
@@ -91,12 +88,7 @@ CASES = [
     ("parquet", ["env=random_walk", "env.gamma=0.9"], "mc_prediction", None),
     ("jsonl", ["env=gridworld"], "mc_prediction", None),
     *(
-        (
-            "tsv",
-            ["env=blackjack", "env.gamma=0.9", "policy=stick_20", "behaviour=uniform"],
-            "off_policy_prediction",
-            s,
-        )
+        ("tsv", ["env=blackjack", "env.gamma=0.9", "policy=stick_20", "behaviour=uniform"], "off_policy_prediction", s)
         for s in ("weighted", "ordinary", "per_decision", "discounting_aware")
     ),
 ]
@@ -109,15 +101,11 @@ def test_write_then_read_gives_the_values_of_direct_prediction(
 ):
     shared = [*task, f"seed={seed}", "episodes=60", "debug=true"]
     command("episodes", *shared, "--out", f"log.{form}")
-    choices = [f"algorithm.visit={visit}", f"algorithm.learn={learn}"] + [
-        f"algorithm.sampling={sampling}"
-    ] * bool(sampling)
-    direct = mcexp.run(
-        *shared, f"algorithm={algorithm}", *choices, "trials=1", "checkpoints=1", "tracking=none"
+    choices = [f"algorithm.visit={visit}", f"algorithm.learn={learn}"] + [f"algorithm.sampling={sampling}"] * bool(
+        sampling
     )
-    frame = mcexp.estimate(
-        f"log.{form}", visit, direct.config["env"]["gamma"], sampling=sampling, learn=learn
-    )
+    direct = mcexp.run(*shared, f"algorithm={algorithm}", *choices, "trials=1", "checkpoints=1", "tracking=none")
+    frame = mcexp.estimate(f"log.{form}", visit, direct.config["env"]["gamma"], sampling=sampling, learn=learn)
 
     table, labels = (direct.q[0], ["state", "action"]) if learn == "q" else (direct.v[0], ["state"])
     names = [list(map(label_text, direct.states)), list(map(label_text, direct.actions))]
@@ -126,15 +114,13 @@ def test_write_then_read_gives_the_values_of_direct_prediction(
         for entry in np.argwhere(direct.visits[0])
     }
     frame = frame[frame["value"].notna() & ~frame["state"].astype(str).str.startswith("hidden")]
-    assert dict(
-        zip(map(tuple, frame[labels].astype(str).to_numpy()), frame["value"], strict=True)
-    ) == pytest.approx(expected)
+    assert dict(zip(map(tuple, frame[labels].astype(str).to_numpy()), frame["value"], strict=True)) == pytest.approx(
+        expected
+    )
 
 
 def test_capped_episodes_are_marked_and_read_back_to_the_true_values(command):
-    out = command(
-        "episodes", "env=gridworld", "env.max_steps=10", "episodes=3e4", "-o", "new/log.parquet"
-    ).out
+    out = command("episodes", "env=gridworld", "env.max_steps=10", "episodes=3e4", "-o", "new/log.parquet").out
     assert "cut short" in out
     assert pd.read_parquet("new/log.parquet")["episode"].nunique() == 30_000
     frame = mcexp.estimate("new/log.parquet")

@@ -20,14 +20,7 @@ MINARI = [
         "terminations": [False, True],
         "truncations": [False, True],
     },
-    {
-        "id": 1,
-        "observations": [0, 1],
-        "actions": [0],
-        "rewards": [5],
-        "terminations": [False],
-        "truncations": [True],
-    },
+    {"id": 1, "observations": [0, 1], "actions": [0], "rewards": [5], "terminations": [False], "truncations": [True]},
 ]
 
 
@@ -78,8 +71,7 @@ def test_minari_with_states_of_several_parts(values, spread):
         "observations,actions,rewards,terminals,timeouts\n0,1,1,0.0,0.0\n1,1,2,1.0,0.0\n0,0,5,0.0,1.0",
         json.dumps({"observations": [[0], [1], [0]], "rewards": [[1], [2], [5]], "terminals": [0, 1, 0]}),
         json_lines(
-            {"observations": [s], "rewards": [r], "terminals": end}
-            for s, r, end in [(0, 1, 0), (1, 2, 1), (0, 5, 0)]
+            {"observations": [s], "rewards": [r], "terminals": end} for s, r, end in [(0, 1, 0), (1, 2, 1), (0, 5, 0)]
         ),
         "state,action,reward,done,terminal,pscore\n0,1,1,0,0,.5\n1,1,2,1,0,.5\n0,0,5,1,1,.5",
         "state,reward,terminal\n0,1,0\n1,2,1\n0,5,0",
@@ -140,10 +132,7 @@ def test_labels_that_look_alike_stay_apart_and_are_pointed_out(estimate):
     ("text", "message"),
     [
         ("episode,step,state,reward\n7,0,A,1\n7,1,A,1\n7,3,A,1", "row 4: episode 7 is missing step 2"),
-        (
-            "episode,step,state,reward\n7,3,A,1\n8,0,A,1\n7,0,A,1\n7,1,A,1",
-            "row 2: episode 7 is missing step 2",
-        ),
+        ("episode,step,state,reward\n7,3,A,1\n8,0,A,1\n7,0,A,1\n7,1,A,1", "row 2: episode 7 is missing step 2"),
         ("episode,step,state,reward\n1,0,A,1\n1,1,A,1\n2,1,A,1", "row 4: episode 2 is missing step 0"),
         ("episode,step,state,reward\n1,0,A,1\n1,0,B,1", "row 3: episode 1 has step 0 twice"),
         ("episode,step,state,reward\n1,0,A,1\n1,0.5,B,1", "row 3: the step '0.5' is no whole number"),
@@ -158,20 +147,11 @@ def test_labels_that_look_alike_stay_apart_and_are_pointed_out(estimate):
         ("state,reward,done,terminal\nA,1,1,1", "'terminal' is ambiguous"),
         ("episode,state,gain\n1,A,1", "no reward column among 'episode', 'state', 'gain'"),
         ("episode,state,action,reward\n1,A,up,1\n1,A,,1", "row 3: column 'action' has no value"),
-        (
-            "episode,state,reward,pscore\n1,A,1,1\n1,A,1,0",
-            r"row 3: the behaviour probability 0.0 is outside \(0, 1]",
-        ),
+        ("episode,state,reward,pscore\n1,A,1,1\n1,A,1,0", r"row 3: the behaviour probability 0.0 is outside \(0, 1]"),
         ("episode,state,reward,pscore\n1,A,1,1.5", r"row 2: the behaviour probability 1.5 is outside"),
         ("episode,state,reward,b,pi\n1,A,1,1,-0.1", r"row 2: the target probability -0.1 is outside \[0, 1]"),
-        (
-            json_lines([MINARI[0], {**MINARI[1], "actions": [0, 0]}]),
-            "row 2: column 'actions' has 2 entries for 1",
-        ),
-        (
-            json_lines([MINARI[0], {**MINARI[1], "rewards": ["x"]}]),
-            "row 2: 'x' in column 'rewards' is not a number",
-        ),
+        (json_lines([MINARI[0], {**MINARI[1], "actions": [0, 0]}]), "row 2: column 'actions' has 2 entries for 1"),
+        (json_lines([MINARI[0], {**MINARI[1], "rewards": ["x"]}]), "row 2: 'x' in column 'rewards' is not a number"),
     ],
 )
 def test_mistakes_name_their_row_and_cause(values, text, message):

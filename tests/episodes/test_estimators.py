@@ -26,9 +26,7 @@ def random_log(seed, cut_share, n_episodes=25):
             b, done = rng.uniform(0.4, 1), finishes and t == len(states) - 2
             pi = rng.choice([0, 1, 1, 1, 1]) * rng.uniform(0.3, 0.9)
             rows.append((episode, state, rng.choice("xy"), rng.randint(-3, 3), states[t + 1], done, b, pi))
-    return pd.DataFrame(
-        rows, columns=["episode", "state", "action", "reward", "next_state", "done", "b", "pi"]
-    )
+    return pd.DataFrame(rows, columns=["episode", "state", "action", "reward", "next_state", "done", "b", "pi"])
 
 
 def by_the_book(episodes, sampling, visit, gamma, alpha, learn, tails):
@@ -49,9 +47,7 @@ def by_the_book(episodes, sampling, visit, gamma, alpha, learn, tails):
                 terms[keys[t]].append((sum(gamma**k * up_to[k] * r for k, r in enumerate(rewards)), 1))
             elif sampling == "discounting_aware":
                 weights = [(1 - gamma * (k + 1 < len(up_to))) * gamma**k * rho for k, rho in enumerate(up_to)]
-                terms[keys[t]].append(
-                    (sum(w * sum(rewards[: k + 1]) for k, w in enumerate(weights)), sum(weights))
-                )
+                terms[keys[t]].append((sum(w * sum(rewards[: k + 1]) for k, w in enumerate(weights)), sum(weights)))
             else:
                 terms[keys[t]].append((up_to[-1] * g, up_to[-1] if sampling == "weighted" else 1))
     if alpha:
@@ -148,14 +144,10 @@ def test_large_systems_of_cut_episodes(monkeypatch, mixes):
     state = np.arange(n).repeat(2)
     following = rng.integers(n, size=2 * n) if mixes else (state + 1) % n
     done = (np.arange(2 * n) % 4 == 0) if mixes else state == n - 1
-    log = pd.DataFrame(
-        {"episode": range(2 * n), "state": state, "reward": 1, "next_state": following, "done": done}
-    )
+    log = pd.DataFrame({"episode": range(2 * n), "state": state, "reward": 1, "next_state": following, "done": done})
     moves = np.zeros((n, n))
     np.add.at(moves, (state, following), 0.5 * ~done)
-    assert mcexp.estimate(log)["value"].to_numpy() == pytest.approx(
-        np.linalg.solve(np.eye(n) - moves, np.ones(n))
-    )
+    assert mcexp.estimate(log)["value"].to_numpy() == pytest.approx(np.linalg.solve(np.eye(n) - moves, np.ones(n)))
 
 
 @pytest.mark.parametrize("alpha", [None, 0.5])

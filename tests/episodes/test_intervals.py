@@ -45,9 +45,7 @@ def test_coverage_counts_the_error_of_bootstrapped_tails(visit):
             rows.append((episode, episode % 150, rng.normal(1), episode % 150, rng.random() < 0.25))
             if rows[-1][-1]:
                 break
-    frame = mcexp.estimate(
-        pd.DataFrame(rows, columns=["episode", "state", "reward", "next_state", "done"]), visit
-    )
+    frame = mcexp.estimate(pd.DataFrame(rows, columns=["episode", "state", "reward", "next_state", "done"]), visit)
     covered = (frame["ci_low"] < 4) & (frame["ci_high"] > 4)
     assert covered.mean() > 0.95 - 3 * np.sqrt(0.95 * 0.05 / 150)  # three standard errors
     assert (frame["ci_high"] - frame["ci_low"]).mean() < 1.5 * 2 * 1.96 * frame["value"].std()

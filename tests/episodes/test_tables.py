@@ -62,10 +62,7 @@ def test_a_frame_keeps_its_types_and_may_be_indexed_by_episode():
         ((13, True), 1),
     ]
     assert as_dict(mcexp.estimate(frame.assign(state=[10, 9]))) == {9: 2, 10: 1}
-    assert as_dict(mcexp.estimate(frame.assign(state=pd.Categorical(["b", "c"], ["a", "b", "c"])))) == {
-        "b": 1,
-        "c": 2,
-    }
+    assert as_dict(mcexp.estimate(frame.assign(state=pd.Categorical(["b", "c"], ["a", "b", "c"])))) == {"b": 1, "c": 2}
 
 
 def test_vectors_in_parquet_are_tuples():

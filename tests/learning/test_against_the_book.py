@@ -119,8 +119,6 @@ def test_one_step_control(algorithm):
             elif algorithm == "sarsa":
                 ahead = book[following, episode[t + 1][1]]
             else:
-                ahead = book[following] @ epsilon_greedy(
-                    book[following], power(k) * (algorithm != "q_learning")
-                )
+                ahead = book[following] @ epsilon_greedy(book[following], power(k) * (algorithm != "q_learning"))
             book[state, action] += ALPHA * (reward + GAMMA * ahead - book[state, action])
     np.testing.assert_allclose(q, book, atol=1e-12)

@@ -17,12 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the generat
 def agent_with(values, random_ties=True):
     """One state. None marks an illegal action."""
     rules = Rules(
-        *legal_lists(np.array([[v is not None for v in values]])),
-        np.zeros((0, 0)),
-        1.0,
-        1,
-        random_ties,
-        False,
+        *legal_lists(np.array([[v is not None for v in values]])), np.zeros((0, 0)), 1.0, 1, random_ties, False
     )
     agent = agent_of(fresh_memory(1, rules, True, 0.0, 2), 0, rules, True, True, None, ())
     for action, value in enumerate(values):
@@ -53,17 +48,11 @@ def test_actions_probabilities_and_expectations_agree(rule, values, parameter, r
     choose, probability, expectation = (
         getattr(exploration, rule + end) for end in ("", "_probability", "_expectation")
     )
-    counts = np.bincount(
-        [choose(agent, 0, stream, parameter, *tables) for _ in range(4000)], minlength=len(values)
-    )
+    counts = np.bincount([choose(agent, 0, stream, parameter, *tables) for _ in range(4000)], minlength=len(values))
     assert (abs(counts - 4000 * expected) <= 4 * np.sqrt(4000 * expected * (1 - expected))).all()
     legal = [action for action, value in enumerate(values) if value is not None]
-    assert [probability(agent, 0, action, parameter, *tables) for action in legal] == pytest.approx(
-        expected[legal]
-    )
-    assert expectation(agent, 0, parameter, *tables) == pytest.approx(
-        sum(expected[a] * values[a] for a in legal)
-    )
+    assert [probability(agent, 0, action, parameter, *tables) for action in legal] == pytest.approx(expected[legal])
+    assert expectation(agent, 0, parameter, *tables) == pytest.approx(sum(expected[a] * values[a] for a in legal))
 
 
 def test_ucb_tries_everything_and_then_follows_its_bound():
@@ -103,8 +92,6 @@ def test_schedules_follow_their_formulas():
     assert [schedules.power(k, 1000, 0.5) for k in (0, 3000)] == [1, 0.5]
     assert schedules.power(1000, 1000, 2) == 0.25
     assert [schedules.glie(k, 10_000) for k in (0, 9_999, 19_999)] == [1, 1, 0.5]
-    assert [schedules.linear(p, 1, 0.2, 0.5) for p in (0, 0.25, 0.5, 0.9)] == pytest.approx(
-        [1, 0.6, 0.2, 0.2]
-    )
+    assert [schedules.linear(p, 1, 0.2, 0.5) for p in (0, 0.25, 0.5, 0.9)] == pytest.approx([1, 0.6, 0.2, 0.2])
     assert [schedules.exponential(k, 0.8, 0.15, 0.5) for k in (0, 2, 3)] == [0.8, 0.2, 0.15]
     assert [schedules.visits(n, 100) for n in (0, 300)] == [1, 0.25]

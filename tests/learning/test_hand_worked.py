@@ -109,18 +109,14 @@ def test_every_visit_runs_from_the_last_step_to_the_first():
     ],
 )
 def test_step_sizes(step_size, expected):
-    assert learned(f"{ON_POLICY} step_size={step_size}", [[(A, 0, 1)], [(A, 0, 3)]])[A] == pytest.approx(
-        expected
-    )
+    assert learned(f"{ON_POLICY} step_size={step_size}", [[(A, 0, 1)], [(A, 0, 3)]])[A] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("sampling", ["ordinary", "per_decision"])
 def test_ratios_start_at_the_visit_for_v_and_after_it_for_q(sampling):
     episodes = [[(A, 0, 0), (B, 0, 1)]]
     assert learned(off_policy(sampling), episodes, target=(1, 0)) == pytest.approx([4, 2])
-    assert learned(off_policy(sampling, "algorithm.learn=q"), episodes, target=(1, 0))[:, 0] == pytest.approx(
-        [2, 1]
-    )
+    assert learned(off_policy(sampling, "algorithm.learn=q"), episodes, target=(1, 0))[:, 0] == pytest.approx([2, 1])
 
 
 @pytest.mark.parametrize("sampling", ["ordinary", "per_decision"])
@@ -175,9 +171,7 @@ def test_a_huge_weight_on_nothing_is_nothing(sampling):
 @pytest.mark.parametrize("algorithm", ["td0", "sarsa", "expected_sarsa", "q_learning"])
 def test_the_last_step_uses_the_step_size_and_no_further_value(algorithm):
     line = f"algorithm={algorithm} step_size=constant"
-    assert learned(f"{line} algorithm.initial_value=5", [[(A, 0, 1)]]).flat[0] == pytest.approx(
-        5 + 0.1 * (1 - 5)
-    )
+    assert learned(f"{line} algorithm.initial_value=5", [[(A, 0, 1)]]).flat[0] == pytest.approx(5 + 0.1 * (1 - 5))
 
 
 @pytest.mark.parametrize("line", [*every_rule_on_policy(), "algorithm=td0 step_size=sample_average"])

@@ -45,9 +45,7 @@ def test_the_lectures_glie_is_all_or_nothing_on_firm_ice():
 )
 def test_forgetting_step_sizes(step_size, env, expected):
     returns = final(run(f"env={env} step_size={step_size} checkpoints=1"), "greedy_return")
-    assert_mean(
-        returns, expected, errors=3.5 * np.sqrt(2), slack=0.0005 * max(1, abs(expected))
-    )  # both are samples
+    assert_mean(returns, expected, errors=3.5 * np.sqrt(2), slack=0.0005 * max(1, abs(expected)))  # both are samples
 
 
 def test_blackjack_prediction():
@@ -55,11 +53,7 @@ def test_blackjack_prediction():
     assert result.v.shape == result.visits.shape == (30, 200)
     assert_mean(final(result, "train_return"), -0.3501111461)
     assert_mean(final(result, "start_value"), -0.3501111461)
-    for state, value in {
-        (20, 10, False): 0.434958,
-        (21, 1, False): 0.638442,
-        (12, 2, False): -0.544867,
-    }.items():
+    for state, value in {(20, 10, False): 0.434958, (21, 1, False): 0.638442, (12, 2, False): -0.544867}.items():
         assert_mean(result.v[:, result.states.index(state)], value)
 
 
@@ -71,9 +65,7 @@ def test_exploring_starts_solve_blackjack():
 
 
 def test_every_legal_pair_starts_equally_often():
-    result = run(
-        "env=gambler env.goal=8 env.max_steps=1 algorithm=mc_es episodes=16000 trials=10 checkpoints=1"
-    )
+    result = run("env=gambler env.goal=8 env.max_steps=1 algorithm=mc_es episodes=16000 trials=10 checkpoints=1")
     legal = ~np.isnan(result.q[0]) & ~result.terminal[:, None]
     assert legal.sum() == 16
     assert not result.visits[:, ~legal].any()
@@ -88,9 +80,7 @@ def test_figure_5_3_ordinary():
 
 
 def test_figure_5_3_weighted():
-    errors = run(f"{SOFT_13} episodes=10000 trials=3000 checkpoints=5 spacing=log").by_trial(
-        "start_squared_error"
-    )
+    errors = run(f"{SOFT_13} episodes=10000 trials=3000 checkpoints=5 spacing=log").by_trial("start_squared_error")
     assert_mean(errors[:, [0, 4]], [0.192348, 9.578 / 10_000])
     assert_mean(errors[:, 1], 0.51, slack=0.01)
 
@@ -114,15 +104,14 @@ def test_a_tight_cap_still_gives_the_true_values():
 
 
 def test_a_bootstrapped_tail_lets_a_loop_confirm_its_own_optimism():
-    line = "env.slippery=false env.gamma=1 algorithm.initial_value=1 algorithm.ties=first schedule=greedy episodes=2000 trials=2"
+    line = "env.slippery=false env.gamma=1 algorithm.initial_value=1 algorithm.ties=first schedule=greedy"
+    line += " episodes=2000 trials=2"
     assert not final(run(f"{line} algorithm.truncation=bootstrap"), "greedy_return").any()
     assert run(f"{line} algorithm.truncation=cut").q[:, 0, 0].max() < 1
 
 
 def test_a_policy_that_loops_for_ever_is_capped_and_counted():
-    result = run(
-        "env=cliff algorithm=mc_prediction policy=always policy.action=0 env.gamma=0.9 episodes=5 trials=1"
-    )
+    result = run("env=cliff algorithm=mc_prediction policy=always policy.action=0 env.gamma=0.9 episodes=5 trials=1")
     assert (result.curves.truncated_share == 1).all()
     assert (result.curves.episode_length == 200).all()
     assert any("were capped" in note for note in result.notes)
@@ -137,7 +126,8 @@ def test_darts_find_pi_at_the_square_root_rate():
 
 def test_bandit_rewards_have_their_means_and_noise():
     result = run(
-        "env=bandit env.means=[1,-2] env.noise=3 schedule=constant schedule.value=1 algorithm=mc_control episodes=200 trials=2000 checkpoints=1"
+        "env=bandit env.means=[1,-2] env.noise=3 schedule=constant schedule.value=1 "
+        "algorithm=mc_control episodes=200 trials=2000 checkpoints=1"
     )
     scaled = (result.q[:, 0] - [1, -2]) * np.sqrt(result.visits[:, 0])
     assert_mean(scaled, 0)

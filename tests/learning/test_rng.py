@@ -39,9 +39,7 @@ def test_normal_numbers_are_normal_out_to_the_tails():
 
 def test_a_stream_depends_on_seed_trial_and_position_alone():
     assert (rng.streams(3, range(10))[4:7] == rng.streams(3, range(4, 7))).all()
-    words = [
-        rng.streams(seed, range(50), position) for seed in (0, 1, 2**64 - 1) for position in (0, 1, 10**15)
-    ]
+    words = [rng.streams(seed, range(50), position) for seed in (0, 1, 2**64 - 1) for position in (0, 1, 10**15)]
     assert len(np.unique(words)) == np.size(words)
 
 

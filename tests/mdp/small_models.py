@@ -17,9 +17,7 @@ def random_task(seed, rewards, gamma=1.0, max_steps=50, most_states=5):
         if action == 0 or rng.random() < 0.8:
             reward, chances = rng.choice(rewards), [[1.0], [1.0], [0.5, 0.5], [0.25, 0.75]][rng.integers(4)]
             rows += [(state, action, chance, rng.integers(n_states + 1), reward) for chance in chances]
-    columns = dict(
-        zip(("state", "action", "probability", "successor", "reward"), np.array(rows).T, strict=True)
-    )
+    columns = dict(zip(("state", "action", "probability", "successor", "reward"), np.array(rows).T, strict=True))
     states, actions = list(range(n_states)), list(range(n_actions))
     return Task(build_model(states, actions, **columns), states, actions, gamma, max_steps)
 

@@ -20,12 +20,7 @@ def test_a_rule_finds_its_states_from_the_start():
 
 
 def test_every_way_to_end_an_episode():
-    moves = [
-        ("a", 0, 1, None, 1),
-        ("b", 0, 1, "a", 2, True),
-        ("c", 0, 1, "goal", 3),
-        ("d", 0, 1, "a", 4, False),
-    ]
+    moves = [("a", 0, 1, None, 1), ("b", 0, 1, "a", 2, True), ("c", 0, 1, "goal", 3), ("d", 0, 1, "a", 4, False)]
     solution = solve(finite_task(moves, terminal=["goal"], start={"a": 0.25, "d": 0.75}))
     assert dict(zip(solution.states, solution.v, strict=True)) == {"a": 1, "b": 2, "c": 3, "d": 5, "goal": 0}
     assert solution.start_value == 4

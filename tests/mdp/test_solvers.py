@@ -87,12 +87,7 @@ def test_the_capped_optimum_is_backward_induction(gamma, max_steps):
 
 
 def test_staying_for_ever_can_beat_ending():
-    moves = [
-        ("a", "quit", 1, None, -1),
-        ("a", "stay", 1, "a", 0),
-        ("b", "stay", 1, "b", 0),
-        ("b", "go", 1, "a", 2),
-    ]
+    moves = [("a", "quit", 1, None, -1), ("a", "stay", 1, "a", 0), ("b", "stay", 1, "b", 0), ("b", "go", 1, "a", 2)]
     solution = solve(finite_task(moves))
     assert solution.v.tolist() == [0, 2]
     assert [solution.actions[a] for a in solution.policy.argmax(axis=1)] == ["stay", "go"]
@@ -158,9 +153,7 @@ def test_very_long_episodes_cost_no_accuracy():
     assert solve(random_walk(20_001)).v == pytest.approx(np.arange(1, 20_002) / 20_002, rel=1e-10)
 
 
-@pytest.mark.parametrize(
-    "task", [frozen_lake("8x8"), frozen_lake("8x8", gamma=1.0), gridworld(), random_walk(3001)]
-)
+@pytest.mark.parametrize("task", [frozen_lake("8x8"), frozen_lake("8x8", gamma=1.0), gridworld(), random_walk(3001)])
 def test_the_method_for_large_models_agrees_with_elimination(task, monkeypatch):
     expected = solve(task)
     policy = expected.policy

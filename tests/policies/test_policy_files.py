@@ -58,10 +58,7 @@ def test_blackjack_hands_in_one_column_or_three():
     hands = [(hand, "stick" if hand[0] >= 20 else "hit") for hand in task.states]
     for name, text in (
         ("p.csv", "state,action\n" + "".join(f'"{hand}",{action}\n' for hand, action in hands)),
-        (
-            "p.csv",
-            "sum,dealer,ace,action\n" + "".join(f"{s},{d},{u:d},{action}\n" for (s, d, u), action in hands),
-        ),
+        ("p.csv", "sum,dealer,ace,action\n" + "".join(f"{s},{d},{u:d},{action}\n" for (s, d, u), action in hands)),
         ("p.yaml", "".join(f"{list(hand)}: {action}\n".lower() for hand, action in hands)),
     ):
         assert (read(name, text, task) == stick_20(task)).all()
@@ -71,10 +68,7 @@ def test_blackjack_hands_in_one_column_or_three():
 def test_a_table_of_action_values_gives_its_greedy_policy(make):
     solution = solve(make())
     q = solution.q.round(6)
-    rows = [
-        ["state", *solution.actions],
-        *([state, *row] for state, row in zip(solution.states, q, strict=True)),
-    ]
+    rows = [["state", *solution.actions], *([state, *row] for state, row in zip(solution.states, q, strict=True))]
     text = "\n".join(",".join(f'"{cell}"' for cell in row) for row in rows).replace('"nan"', "")
     best = (q == np.nanmax(q, axis=1, keepdims=True)) & solution.task.legal
     assert ((read("q.csv", text, solution.task, greedy=True) > 0) == best).all()

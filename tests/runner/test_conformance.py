@@ -7,9 +7,7 @@ from mcexp import McexpError
 from mcexp.config.library import BUILT_IN
 from tests.support import final, run
 
-ALGORITHMS, ENVIRONMENTS = (
-    sorted(f.stem for f in (BUILT_IN / group).glob("*.yaml")) for group in ("algorithm", "env")
-)
+ALGORITHMS, ENVIRONMENTS = (sorted(f.stem for f in (BUILT_IN / group).glob("*.yaml")) for group in ("algorithm", "env"))
 EXTRA = {"file": "env.path=model.npz env.gamma=0.9", "gymnasium": "env.id=Blackjack-v1 env.rollouts=3"}
 NO_MODEL = ("pi", "gymnasium")
 

@@ -44,9 +44,7 @@ def test_a_checkpoint_scores_the_tables_as_they_stand():
 
 
 def test_an_unfinished_episode_teaches_monte_carlo_nothing():
-    result = run(
-        "env=cliff algorithm=mc_prediction policy=optimal steps=30 checkpoints=6 trials=1"
-    )  # 13 steps each
+    result = run("env=cliff algorithm=mc_prediction policy=optimal steps=30 checkpoints=6 trials=1")  # 13 steps each
     assert result.curves.steps.tolist() == [5, 10, 15, 20, 25, 30]
     assert result.curves.episode.tolist() == [0, 0, 1, 1, 1, 2]
     np.testing.assert_array_equal(result.curves.train_return, [np.nan, np.nan, -13, np.nan, np.nan, -13])
@@ -58,10 +56,7 @@ def test_an_unfinished_episode_teaches_monte_carlo_nothing():
 @pytest.mark.parametrize("ties", ["random", "first"])
 def test_greedy_return_is_what_rollouts_in_gymnasium_average_to(ties):
     result = run(f"episodes=400 trials=1 seed=3 env.max_steps=30 algorithm.ties={ties} env.map=[SFF,FHF,FFG]")
-    env, random = (
-        gymnasium.make("FrozenLake-v1", desc=["SFF", "FHF", "FFG"]).unwrapped,
-        np.random.default_rng(0),
-    )
+    env, random = (gymnasium.make("FrozenLake-v1", desc=["SFF", "FHF", "FFG"]).unwrapped, np.random.default_rng(0))
     best = [np.flatnonzero(row == row.max())[: 1 if ties == "first" else None] for row in result.q[0]]
     env.reset(seed=0)
 
@@ -107,9 +102,7 @@ def test_linear_runs_over_the_budgets_own_unit():
 
 
 def test_effective_sample_size_counts_the_episodes_that_follow_the_target():
-    result = run(
-        "env=bandit env.arms=4 algorithm=off_policy_prediction policy=optimal episodes=1000 trials=3"
-    )
+    result = run("env=bandit env.arms=4 algorithm=off_policy_prediction policy=optimal episodes=1000 trials=3")
     np.testing.assert_allclose(final(result, "effective_sample_size"), result.visits[:, 0])
     assert abs(result.visits - 250).max() < 4 * np.sqrt(1000 * 0.25 * 0.75)
 

@@ -99,12 +99,7 @@ def test_a_stored_run_is_reproduced_and_a_difference_is_placed(store, capsys):
     (artifacts(run_id) / "versions.json").write_text(json.dumps(versions))
     status, output, _ = command(capsys, "reproduce", run_id)
     assert status == 1
-    for words in (
-        "trial 2 first differs at checkpoint 2 of 3 (episode 400)",
-        "numba 0.1 ->",
-        "learning/rng.py",
-        "2/4",
-    ):
+    for words in ("trial 2 first differs at checkpoint 2 of 3 (episode 400)", "numba 0.1 ->", "learning/rng.py", "2/4"):
         assert words in output
     assert len(store.runs()) == 1
 
@@ -179,10 +174,7 @@ GYMNASIUM = {"name": "gymnasium", "_target_": "mcexp.envs.gym.gymnasium", "id": 
         ({"env": GYMNASIUM | {"id": "this:FrozenLake-v1"}}, "--trust"),
         ({"env": GYMNASIUM | {"id": "Ant-v5", "kwargs": {"xml_file": "private.csv"}}}, "--trust"),
         ({"env": GYMNASIUM | {"kwargs": {"render_mode": "human"}}}, "--trust"),
-        (
-            {"env": {"name": "file", "_target_": "mcexp.envs.file.from_file", "path": "private.csv"}},
-            "not stored",
-        ),
+        ({"env": {"name": "file", "_target_": "mcexp.envs.file.from_file", "path": "private.csv"}}, "not stored"),
         ({"seed": "${oc.env:SEED}"}, "${oc.env:SEED}"),
     ],
 )

@@ -48,20 +48,14 @@ def tasks(*words):
 
 
 def test_a_key_is_dropped_from_the_jobs_it_does_not_apply_to():
-    expected = [
-        "schedule=constant schedule.value=0.05",
-        "schedule=constant schedule.value=0.1",
-        "schedule=glie",
-    ]
+    expected = ["schedule=constant schedule.value=0.05", "schedule=constant schedule.value=0.1", "schedule=glie"]
     assert shown("schedule=constant,glie", "schedule.value=0.05,0.1") == expected
     write("conf/experiment/x.yaml", GRID)
     assert shown("experiment=x") == [f"{job} experiment=x" for job in expected]
 
 
 def test_a_whole_group_is_dropped_where_it_does_not_apply():
-    assert (
-        len(jobs("algorithm=mc_control,mc_prediction", "schedule=glie,power", "policy=uniform,optimal")) == 4
-    )
+    assert len(jobs("algorithm=mc_control,mc_prediction", "schedule=glie,power", "policy=uniform,optimal")) == 4
 
 
 def test_equal_values_make_one_job():
@@ -73,9 +67,7 @@ def test_a_random_grid_has_one_job_for_each_combination_that_differs():
     settings = {"constant": ["value"], "glie": ["c"], "power": ["c", "p"], "greedy": []}
     for _ in range(10):
         names = rng.sample(sorted(settings), 3)
-        keys = {
-            key: rng.sample([0.2, 0.4, 0.8], rng.randint(1, 3)) for name in names for key in settings[name]
-        }
+        keys = {key: rng.sample([0.2, 0.4, 0.8], rng.randint(1, 3)) for name in names for key in settings[name]}
         words = [f"schedule.{key}={','.join(map(str, values))}" for key, values in keys.items()]
         expected = [(n, *values) for n in names for values in itertools.product(*map(keys.get, settings[n]))]
         made = [job.settings.config["schedule"] for job in jobs(f"schedule={','.join(names)}", *words)]

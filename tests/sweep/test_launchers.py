@@ -70,9 +70,7 @@ def test_submitit_against_a_server_on_postgresql_gives_the_same_tables_and_leaks
 def test_a_process_that_dies_fails_only_its_own_job(command, launcher):
     write("fatal.py", FATAL_ENV)
     write("conf/env/fatal.yaml", f"name: fatal\n_target_: fatal.fatal\ndies: false\nparent: {os.getpid()}")
-    ran = command(
-        "-m", f"hydra/launcher={launcher}", "env=fatal", "env.dies=true,false", "tracking=none", *SMALL
-    )
+    ran = command("-m", f"hydra/launcher={launcher}", "env=fatal", "env.dies=true,false", "tracking=none", *SMALL)
     assert ran.status == 1
     dead, alive = (line for line in ran.out.split("\n\n")[1].splitlines() if line.startswith("fatal"))
     assert " failed " in dead

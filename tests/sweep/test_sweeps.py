@@ -48,8 +48,7 @@ def test_a_wider_sweep_runs_only_what_is_new_and_selects_it_all(command):
 
 
 @pytest.mark.parametrize(
-    "words",
-    [["env.gamma=0.9,1.5"], ["env=blackjack,taxi", "algorithm=mc_prediction", "policy=stick_20"]],
+    "words", [["env.gamma=0.9,1.5"], ["env=blackjack,taxi", "algorithm=mc_prediction", "policy=stick_20"]]
 )
 def test_a_bad_last_job_stops_the_sweep_before_the_first(command, words):
     ran = command("-m", *words, *SMALL)
@@ -84,9 +83,7 @@ def test_an_experiment_file_is_a_whole_study_with_its_report(command):
 def test_hydras_callbacks_see_each_job_and_its_scalar(command, monkeypatch):
     write("diary_callback.py", CALLBACK)
     monkeypatch.syspath_prepend(Path.cwd())
-    assert (
-        command("-m", "seed=5,6", *SMALL, "+hydra.callbacks.diary._target_=diary_callback.Diary").status == 0
-    )
+    assert command("-m", "seed=5,6", *SMALL, "+hydra.callbacks.diary._target_=diary_callback.Diary").status == 0
     runs = sorted((run.load() for run in select(["mcexp"])), key=lambda result: result.config["seed"])
     means = [result.by_trial("greedy_return")[:, -1].mean() for result in runs]
     noted = [float(word) for word in Path("diary").read_text().split()]

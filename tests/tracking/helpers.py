@@ -62,9 +62,7 @@ def started(*words, module="mcexp", env=None, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
     # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
     pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(
-        [sys.executable, "-m", module, *words], env=os.environ | (env or {}), **pipes
-    ) as child:
+    with subprocess.Popen([sys.executable, "-m", module, *words], env=os.environ | (env or {}), **pipes) as child:
         try:
             yield child
         finally:

@@ -16,17 +16,7 @@ import mcexp
 from mcexp.errors import McexpError
 from mcexp.job import plan
 from mcexp.tracking.reading import select
-from tests.tracking.helpers import (
-    PATIENCE,
-    SMALL,
-    assert_same,
-    command,
-    job,
-    settings,
-    started,
-    statuses,
-    wait_until,
-)
+from tests.tracking.helpers import PATIENCE, SMALL, assert_same, command, job, settings, started, statuses, wait_until
 
 LONG = ("trials=1000", "episodes=300", "checkpoints=2")
 SLOWLY = {"module": "slowly", "env": {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}}

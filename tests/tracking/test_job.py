@@ -32,9 +32,7 @@ def test_a_run_holds_its_params_series_and_artifacts(store, capsys):
     assert (run.info.status, run.data.tags["sweep"]) == ("FINISHED", "first")
     assert run.data.params["schedule.value"] == "0.25"
     assert not {"schedule.c", "policy.name", "workers", "tracking.uri"} & set(run.data.params)
-    assert set(run.data.metrics) == {
-        f"{m}/{end}" for m in result.metrics for end in ("mean", "ci_low", "ci_high")
-    }
+    assert set(run.data.metrics) == {f"{m}/{end}" for m in result.metrics for end in ("mean", "ci_low", "ci_high")}
 
     history = store.client.get_metric_history(result.run_id, "greedy_return/mean")
     means = result.curves.groupby("episode")["greedy_return"].mean()
@@ -46,10 +44,7 @@ def test_a_run_holds_its_params_series_and_artifacts(store, capsys):
     table = pd.read_csv(artifacts(result.run_id) / "q_table.csv", index_col="state")
     assert list(table.columns) == result.actions
     np.testing.assert_allclose(table, result.q.mean(axis=0))
-    assert (
-        json.loads((artifacts(result.run_id) / "versions.json").read_text())["packages"]["numpy"]
-        == np.__version__
-    )
+    assert json.loads((artifacts(result.run_id) / "versions.json").read_text())["packages"]["numpy"] == np.__version__
 
     assert_same(mcexp.load(result.run_id[:8]), result)
     assert {path.name for path in Path().iterdir()} == {"mlflow.db", "mlruns"}
@@ -72,11 +67,7 @@ def test_nothing_is_recorded_without_tracking_or_for_a_bad_config():
 def test_a_finished_run_is_loaded_unless_forced(store, trainings):
     first, skipped = job(), []
     again = job("workers=1", on_skip=skipped.append)
-    assert (again.run_id, [run.run_id for run in skipped], len(trainings)) == (
-        first.run_id,
-        [first.run_id],
-        1,
-    )
+    assert (again.run_id, [run.run_id for run in skipped], len(trainings)) == (first.run_id, [first.run_id], 1)
     forced = job("force=true")
     assert (statuses(), len(trainings)) == (["FINISHED", "FINISHED"], 2)
     assert [run.run_id for run in select(["mcexp"])] == [forced.run_id]
@@ -117,13 +108,8 @@ def test_the_engine_is_all_that_learns_and_nothing_that_draws():
 
 
 def test_names_say_what_is_not_a_default():
-    assert (
-        run_name(settings("trials=50", "episodes=1e5", "checkpoints=100").config)
-        == "frozen_lake power mc_recency"
-    )
-    chosen = settings(
-        "env.slippery=false", "schedule=glie", "schedule.c=20", "seed=3", "step_size=polynomial"
-    )
+    assert run_name(settings("trials=50", "episodes=1e5", "checkpoints=100").config) == "frozen_lake power mc_recency"
+    chosen = settings("env.slippery=false", "schedule=glie", "schedule.c=20", "seed=3", "step_size=polynomial")
     assert run_name(chosen.config) == (
         "frozen_lake(slippery=false) glie(c=20) mc_recency step_size=polynomial seed=3 "
         "trials=4 episodes=600 checkpoints=3"

@@ -84,9 +84,7 @@ def test_inputs_and_sources_travel_with_the_record():
     assert (RECORD / "inputs/env.path.v2.csv").read_bytes() == b"\xff,1"
 
 
-@pytest.mark.parametrize(
-    "name", ["record.json", "config.yaml", "tables.npz", "details.npz", "curves.parquet"]
-)
+@pytest.mark.parametrize("name", ["record.json", "config.yaml", "tables.npz", "details.npz", "curves.parquet"])
 @pytest.mark.parametrize("kept", [None, 0, 0.5])
 def test_damage_is_one_line(name, kept):
     write_record(by_hand(), RECORD)

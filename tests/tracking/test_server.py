@@ -19,16 +19,7 @@ from mcexp.job import join_sweep, plan
 from mcexp.tracking.address import locate, scrubbed
 from mcexp.tracking.reading import select
 from mcexp.tracking.store import open_store
-from tests.tracking.helpers import (
-    answers,
-    assert_same,
-    command,
-    free_port,
-    job,
-    settings,
-    started,
-    wait_until,
-)
+from tests.tracking.helpers import answers, assert_same, command, free_port, job, settings, started, wait_until
 
 PASSWORD = "hunter2hunter2"
 

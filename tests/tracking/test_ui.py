@@ -46,11 +46,7 @@ def test_the_link_opens_a_sweeps_charts_after_the_folder_has_moved(empty_databas
         page.goto(link)
         for name in schedules:
             page.get_by_text(re.compile(f"^frozen_lake {name} mc_recency")).first.wait_for()
-        chart = (
-            page.get_by_test_id("experiment-view-compare-runs-card")
-            .filter(has_text="greedy_return/mean")
-            .first
-        )
+        chart = page.get_by_test_id("experiment-view-compare-runs-card").filter(has_text="greedy_return/mean").first
         chart.locator(".scatterlayer .trace").nth(2).wait_for(state="attached")
         assert sorted(re.findall(r"frozen_lake (\w+) mc_recency", chart.text_content())) == schedules
         page.screenshot(path=tmp_path / "charts.png")

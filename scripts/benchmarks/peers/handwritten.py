@@ -65,16 +65,9 @@ def run_trials(config):
             steps, collected = train(
                 *tables, unused_policy, GAMMA, cap, 0.0, q, n, first, first + window, budget, stream
             )
-            score, start_value = (
-                greedy_return(q, start, probability, successor, reward, cap),
-                start @ q.max(axis=1),
-            )
+            score, start_value = (greedy_return(q, start, probability, successor, reward, cap), start @ q.max(axis=1))
             row = {"trial": trial, "episode": first + window, "train_return": collected / window}
-            row |= {
-                "greedy_return": score,
-                "regret": optimum - score,
-                "value_rmse": np.mean((q - best) ** 2) ** 0.5,
-            }
+            row |= {"greedy_return": score, "regret": optimum - score, "value_rmse": np.mean((q - best) ** 2) ** 0.5}
             row |= {"start_value": start_value, "start_squared_error": (start_value - optimum) ** 2}
             row |= {"episode_length": steps / window, "coverage": np.mean(n > 0)}
             rows.append(row | {"epsilon": EPSILONS[config.schedule](first + window)})
