@@ -1,31 +1,20 @@
 """A policy from the user's file: an action for each state, or a probability for each action."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.envs.inputs import (
-    YAML_SUFFIXES,
-    about,
-    line_of,
-    read_arrays,
-    read_yaml,
-    yaml_mapping,
-    yaml_name,
-    yaml_number,
-)
+from mcexp.envs.inputs import about
 from mcexp.errors import McexpError
-from mcexp.mdp.builder import SUM_TOLERANCE
 from mcexp.mdp.labels import LabelIndex
 from mcexp.mdp.model import evenly
 from mcexp.mdp.task import Task
+from mcexp.policies import choices
 
 Floats = NDArray[np.float64]
 Labels = Sequence[Hashable]
-COLUMNS = {"state": ["s", "observation", "obs"], "action": ["a"], "probability": ["p", "prob", "pi"]}
 
 
 def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) -> Floats:
@@ -54,11 +43,25 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
 
 def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
     """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
-    if path.suffix.lower() in (".npy", ".npz"):
+    if path.suffix.lower() in choices.ARRAY_SUFFIXES:
         return _read_array(path, states, len(actions))
+    state_index, action_index = LabelIndex(states, "state"), LabelIndex(actions, "action")
+    found: Iterable[choices.Choice]
+    if path.suffix.lower() in choices.MAPPING_SUFFIXES:
+        found = choices.mapping_choices(path, len(states), len(actions))
+    else:
+        from mcexp.tabular.reading import read_bytes
+
+        names = list(map(str, actions))
+        found = choices.table_choices(read_bytes(path), str(path), names, lambda t: action_index.get(t) is not None)
     entries = np.full((len(states), len(actions)), np.nan)
-    read = _read_yaml if path.suffix.lower() in (*YAML_SUFFIXES, ".json") else _read_table
-    read(path, LabelIndex(states, "state"), LabelIndex(actions, "action"), entries)
+    for place, state, action, number in found:
+        with about(place):
+            row = state if isinstance(state, int) else state_index.find(state)
+            column = action if isinstance(action, int) else action_index.find(action)
+            if not np.isnan(entries[row, column]):
+                raise McexpError("this state and action were given above; keep one of the two")
+            entries[row, column] = number
     return entries
 
 
@@ -69,23 +72,19 @@ def _greedy(values: Floats, legal: NDArray[np.bool_]) -> Floats:
 
 def _check(task: Task, weights: Floats, given: NDArray[np.bool_]) -> None:
     with np.errstate(over="ignore", invalid="ignore"):
-        totals = weights.sum(axis=1)
-    if (wrong := given & ((weights < 0).any(axis=1) | ~(abs(totals - 1) <= SUM_TOLERANCE))).any():
-        state = int(wrong.argmax())
-        problem = "include a negative one" if weights[state].min() < 0 else f"sum to {totals[state]:.9g}"
-        raise McexpError(
-            f"the probabilities in {task.name_state(state)} {problem}; make them sum to 1, "
-            "or set the policy's greedy=true if they are action values"
-        )
+        lowest, totals = weights.min(axis=1), weights.sum(axis=1)
+    for state in np.flatnonzero(given).tolist():
+        if problem := choices.not_probabilities(lowest[state], totals[state]):
+            raise McexpError(
+                f"the probabilities in {task.name_state(state)} {problem}; make them sum to 1, "
+                "or set the policy's greedy=true if they are action values"
+            )
     for state, action in np.argwhere(given[:, None] & (weights > 0) & ~task.legal)[:1].tolist():
         raise McexpError(f"action {task.actions[action]!r} is illegal in {task.name_state(state)}; use another")
 
 
 def _read_array(path: Path, states: Labels, n_actions: int) -> Floats:
-    arrays, n_states = list(read_arrays(path).values()), len(states)
-    if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf":
-        raise McexpError(f"{path} is not one array of numbers; save the policy alone, with numpy.save")
-    array = arrays[0].astype(np.float64)
+    array, n_states = choices.policy_array(path), len(states)
     if array.shape == (n_states, n_actions):
         return array
     if array.shape != (n_states,):
@@ -100,59 +99,3 @@ def _read_array(path: Path, states: Labels, n_actions: int) -> Floats:
             f"give an index from 0 to {n_actions - 1}, or -1 for none"
         )
     return np.where(array[:, None] == np.arange(n_actions), 1.0, np.nan)
-
-
-def _read_yaml(path: Path, states: LabelIndex, actions: LabelIndex, entries: Floats) -> None:
-    root = read_yaml(path)
-    with about(path):
-        if root.id == "sequence" and len(root.value) != len(entries):
-            raise McexpError(f"it lists {len(root.value)} states of {len(entries)}; list all, or name each")
-        for key, node in enumerate(root.value) if root.id == "sequence" else yaml_mapping(root).items():
-            numbers: dict[str | int, float]
-            if node.id == "mapping":
-                numbers = {name: yaml_number(number) for name, number in yaml_mapping(node).items()}
-            elif node.id == "sequence" and len(node.value) == entries.shape[1]:
-                numbers = dict(enumerate(map(yaml_number, node.value)))
-            else:
-                numbers = {yaml_name(node): 1.0} if yaml_name(node) else {}
-            with about(f"line {line_of(node)}"):
-                state = key if isinstance(key, int) else states.find(key)
-                for name, number in numbers.items():
-                    _enter(entries, state, name if isinstance(name, int) else actions.find(name), number)
-
-
-def _read_table(path: Path, states: LabelIndex, actions: LabelIndex, entries: Floats) -> None:
-    from mcexp.tabular.reading import read_table
-
-    table = read_table(path, {**COLUMNS, "": [str(action) for action in actions.labels]})
-    titles = [title for title in table.grid.header if title]
-    if named := [title for title in titles if actions.get(title) is not None]:
-        table = replace(table, chosen={"": named})  # so that an action called A is no action column
-    if table.has("action"):
-        used = [table.title(role) for role in ("action", "probability") if table.has(role)]
-        numbers = table.numbers("probability") if table.has("probability") else np.ones(len(table))
-        columns = [(table.texts("action", optional=True), numbers)]
-    elif named:
-        used = named
-        columns = [
-            ([title] * len(table), replace(table, chosen={"": [title]}).numbers("", optional=True)) for title in named
-        ]
-    else:
-        raise McexpError(f"{path} has no action column, nor one for each action; start it with state,action")
-    if not table.has("state") and (others := [title for title in titles if title not in used]):
-        table = replace(table, chosen={"state": others})  # such as row and column
-
-    for row, name in enumerate(table.texts("state")):
-        try:
-            state = states.find(name)
-            for names, numbers in columns:
-                if names[row] and not np.isnan(numbers[row]):
-                    _enter(entries, state, actions.find(names[row]), numbers[row])
-        except McexpError as error:
-            raise table.error(row, str(error)) from None
-
-
-def _enter(entries: Floats, state: int, action: int, number: float) -> None:
-    if not np.isnan(entries[state, action]):
-        raise McexpError("this state and action were given above; keep one of the two")
-    entries[state, action] = number
