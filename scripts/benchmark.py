@@ -1,11 +1,13 @@
 """Time mcexp beside its peers. Every target is a ratio measured within this one run.
 
-python scripts/benchmark.py [SECTION ...] [--peer SCRIPT]
+python scripts/benchmark.py [SECTION ...] [--peer COMMAND]
 """
 
 import argparse
+import multiprocessing
 import os
 import platform
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -23,6 +25,13 @@ def verdict(row: Row) -> str:
     return ""
 
 
+def print_section(section: str) -> None:
+    print(f"\n### {section}\n\n| What | Measured | Target | Detail |\n|---|---|---|---|", flush=True)
+    for row in import_module(f"benchmarks.{section}").rows():
+        number = f"{row.measured:,.0f}" if row.measured >= 100 else f"{row.measured:.3g}"
+        print(f"| {row.what} | {number} {row.unit} | {verdict(row)} | {row.detail} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
@@ -34,12 +43,14 @@ def main() -> None:
         parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ["BENCHMARK_PEER"] = options.peer or ""
-    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}", flush=True)
     for section in options.sections or SECTIONS:
-        print(f"\n### {section}\n\n| What | Measured | Target | Detail |\n|---|---|---|---|")
-        for row in import_module(f"benchmarks.{section}").rows():
-            number = f"{row.measured:,.0f}" if row.measured >= 100 else f"{row.measured:.3g}"
-            print(f"| {row.what} | {number} {row.unit} | {verdict(row)} | {row.detail} |", flush=True)
+        # A process of its own, since a command's peak memory is counted from its parent's.
+        worker = multiprocessing.get_context("spawn").Process(target=print_section, args=[section])
+        worker.start()
+        worker.join()
+        if worker.exitcode:
+            sys.exit(f"the section {section} failed")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from benchmarks.rates import TEXTBOOK, against_plain, run, steps_of
 
 
 def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from memory(folder)
     one, two = (seconds(f"trials=100 workers={workers}", wall_seconds) for workers in (1, 2))
     yield Row("Two cores against one", one / two, "x", at_least=1.8, detail=f"{two:.2f} s against {one:.2f} s")
     for env in ("frozen_lake", "frozen_lake_8x8", "taxi", "cliff", "blackjack", "gambler", "racetrack"):
@@ -20,7 +22,6 @@ def rows() -> Iterator[Row]:
     detail = f"{many * 1e9:.1f} against {few * 1e9:.1f} ns a step"
     yield Row("10,000 trials of 1,000 episodes against 10 of a million", many / few, "x", at_most=2, detail=detail)
     with tempfile.TemporaryDirectory() as folder:
-        yield from memory(folder)
         yield from unfamiliar(Path(folder))
 
 

@@ -39,7 +39,8 @@ def test_a_wider_sweep_runs_only_what_is_new_and_selects_it_all(command):
     assert (len(select([sweep_id(first)])), len(runs), len(select(["mcexp"]))) == (2, 3, 3)
     for run in runs:
         mean = run.load().by_trial("greedy_return")[:, -1].mean()
-        assert re.search(rf"{run.run_id[:8]} +greedy_return {mean:.4g} ", wider.out)
+        printed = re.search(rf"{run.run_id[:8]} +greedy_return (0\.(\d+)) \[", wider.out)
+        assert float(printed[1]) == round(mean, len(printed[2]))
     again = command("-m", "seed=2,1,0", *SMALL, "workers=1")
     assert "3 done, 0 to run" in again.out
     assert sweep_id(again) == sweep_id(wider)
