@@ -44,8 +44,11 @@ def step_evenly(
 def step_by_alias(
     state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: float
 ) -> Outcome:
-    outcome = outcomes[draw(aliases, state * n_actions + action, bits(rng))]
-    return outcome.successor, outcome.reward + noise * normal(rng) if noise else outcome.reward, False
+    number = draw(aliases, state * n_actions + action, bits(rng))
+    # Fetching both of the slot's successors does not have to wait for the choice between them.
+    kept, alias = outcomes[number & ~1].successor, outcomes[number | 1].successor
+    reward = outcomes[number].reward + noise * normal(rng) if noise else outcomes[number].reward
+    return kept + (alias - kept) * (number & 1), reward, False
 
 
 def follow_policy(state: int, rng: Rng, aliases: Aliases, actions: Indices) -> int:

@@ -1,4 +1,4 @@
-"""Exact answers: large models as whole processes, and the cost of one exact score."""
+"""Exact answers: large models, as whole processes."""
 
 import sys
 import tempfile
@@ -7,13 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-import mcexp
-from benchmarks.measure import Row, cpu_seconds, process
-from mcexp.mdp.capped import CappedReturns
+from benchmarks.measure import Row, process
 
 MCEXP = [sys.executable, "-m", "mcexp"]
 TRAINING = ["trials=2", "episodes=100000", "checkpoints=10", "tracking=none"]
-SCORED = ["frozen_lake", "frozen_lake_8x8", "taxi", "cliff", "blackjack", "gambler", "racetrack"]
 LIMIT_MB = 2000
 
 
@@ -32,8 +29,6 @@ def rows() -> Iterator[Row]:
             yield Row(f"{what}: mcexp solve", solving.cpu, "CPU s")
             detail = f"{training.cpu:.1f} CPU s"
             yield Row(f"{what}: solve and train", training.peak_mb, "MB", at_most=LIMIT_MB, detail=detail)
-    for env in SCORED:
-        yield _scoring(env)
 
 
 def _random_model(path: Path, n_states: int, n_actions: int, branches: int) -> list[str]:
@@ -57,13 +52,3 @@ def _lake(side: int) -> list[str]:
     cells = np.where(np.random.default_rng(1).random((side, side)) < 0.1, "H", "F")
     cells[0, 0], cells[-1, -1] = "S", "G"
     return [f"env.map=[{','.join(map(''.join, cells))}]", "env.max_steps=1000"]
-
-
-def _scoring(env: str, trials: int = 20, repeats: int = 10) -> Row:
-    result = mcexp.run(f"env={env}", f"trials={trials}", "episodes=20000", "checkpoints=1", "tracking=none")
-    task = mcexp.solve(f"env={env}").task
-    weights = np.tile(task.legal.astype(float), (trials, 1, 1))
-    weights[:, : len(task.states)] = result.q == np.nanmax(result.q, axis=2, keepdims=True)
-    score = CappedReturns(task.model, task.gamma, task.max_steps)
-    seconds = cpu_seconds(lambda: [score(weights) for _ in range(repeats)])
-    return Row(f"{env}: one exact score of a learned policy", 1e6 * seconds / (trials * repeats), "µs")

@@ -3,12 +3,19 @@
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import Row, cpu_seconds, process, wall_seconds
 from benchmarks.rates import TEXTBOOK, against_plain, run, steps_of
+from mcexp.config.build import build
+from mcexp.config.compose import settings_from
+from mcexp.learning.learners import Learners
+from mcexp.learning.rng import streams
+from mcexp.runner.batch import Recorder
+from mcexp.runner.scoring import ExactScorer
 
 
 def rows() -> Iterator[Row]:
@@ -34,13 +41,17 @@ def per_step(line: str) -> float:
 
 
 def scoring(env: str) -> Row:
-    trials, checkpoints = 10, 50
-    line = f"env={env} workers=1 trials={trials} steps={checkpoints * 100_000}"
-    bare = seconds(f"{line} checkpoints=1")
-    extra = seconds(f"{line} checkpoints={checkpoints}") - bare
-    each = f"{extra / trials / (checkpoints - 1) * 1e6:.0f} µs a scoring"
+    """The runner's own round of training and scoring, with a clock on each."""
+    experiment = build(settings_from([f"env={env}", "steps=5e6", "checkpoints=50"]))
+    learners, training, scored = Learners(experiment.method, streams(0, range(10))), 0.0, 0.0
+    scorer = ExactScorer(experiment, experiment.method.task.model, learners.memory)
+    recorder = Recorder(experiment, learners)
+    for k, position in enumerate(experiment.checkpoints.tolist()):
+        training += cpu_seconds(partial(learners.advance, steps=position))
+        scored += cpu_seconds(lambda k=k, position=position: recorder.record(k, scorer(position)))
+    each = f"{scored / recorder.fingerprints.size * 1e6:.0f} µs a scoring"
     target = None if env == "racetrack" else 15
-    return Row(f"Scoring `env={env}` every 100,000 steps", 100 * extra / bare, "% of training", None, target, each)
+    return Row(f"Scoring `env={env}` every 100,000 steps", 100 * scored / training, "% of training", None, target, each)
 
 
 def memory(folder: str) -> Iterator[Row]:
