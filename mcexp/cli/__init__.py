@@ -1,5 +1,7 @@
 """The commands. `mcexp NAME ...` runs the module of that name; anything else is the main job."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +29,10 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The libraries make many lasting objects. Searching them for garbage, as they are imported and again
+    # at exit, takes over a second of every command, and would delay Ctrl-C.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         status = _dispatch(words) or 0
