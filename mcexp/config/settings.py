@@ -19,3 +19,4 @@ class Settings:
     debug: bool = False  # run the loop in plain Python
     tracking: Tracking | None = None
     folders: tuple[Path, ...] = ()  # where the user's own parts live
+    open_keys: frozenset[str] = frozenset()  # defaults that are still to be fitted to the task

@@ -31,6 +31,8 @@ def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: S
     """
     assert isinstance(entry, FunctionType)
     function = FunctionType(entry.__code__, {**entry.__globals__, **constants}, entry.__name__)
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)
     signature = tuple(map(numba.typeof, example))
     reached: list[FunctionType] = []
     description = [_native_source(), *map(str, signature), *_describe(function, reached)]

@@ -47,6 +47,8 @@ class Live:
 
     make: Callable[[], LiveEnvironment]
     advice: str = ""  # how exact answers might be had after all
+    replay: str = ""  # a digest of what a short, seeded stretch of play observed
+    code: tuple[object, ...] = ()  # the classes of the environment and its wrappers, and what they were made with
 
 
 @dataclass(frozen=True, eq=False)

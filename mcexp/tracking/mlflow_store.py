@@ -136,13 +136,15 @@ class Store:
         experiment: str | None = None,
         *,
         identities: Collection[str] | None = None,
+        key: str = IDENTITY,
         tagged: str | None = None,
         prefix: str = "",
         latest: int | None = None,
     ) -> list[StoredRun]:
         """The runs that are not deleted and meet every condition given, oldest first.
 
-        `identities` and `prefix` (of the run's id) are hexadecimal; `tagged` is a key set to "true".
+        `identities` (values of the tag `key`) and `prefix` (of the run's id) are hexadecimal; `tagged` is a key
+        set to "true".
         """
         if experiment is None:
             names = {number: name for name, number in self.experiments().items()}
@@ -155,13 +157,13 @@ class Store:
             conditions.append(f"tags.`{tagged}` = 'true'")
         searches = [conditions]
         if identities is not None and len(identities) <= FEW:
-            searches = [[*conditions, f"tags.`{IDENTITY}` = '{identity}'"] for identity in identities]
+            searches = [[*conditions, f"tags.`{key}` = '{identity}'"] for identity in identities]
         found: dict[str, StoredRun] = {}  # by id, since a run that starts meanwhile shifts the pages
         with self._calling() as client, collecting_later():
             for terms in searches:
                 search = partial(client.search_runs, list(names), " AND ".join(terms), max_results=latest or PAGE)
                 found |= {run.info.run_id: self._listed(run, names) for run in islice(_every_page(search), latest)}
-        wanted = [run for run in found.values() if identities is None or run.identity in identities]
+        wanted = [run for run in found.values() if identities is None or run.tags.get(key) in identities]
         return sorted(wanted, key=lambda run: (run.started, run.run_id))
 
     def _listed(self, run: Run, experiments: Mapping[str, str]) -> StoredRun:
@@ -176,11 +178,27 @@ class Store:
             ended=info.end_time or None,
             artifact_uri=info.artifact_uri,
             tags=run.data.tags,
+            params=run.data.params,
         )
+
+    def local_folder(self, run: StoredRun) -> Path | None:
+        """Where the run's files can be read without fetching them, if anywhere."""
+        return None
+
+    def file_sizes(self, run: StoredRun, folder: str | None = None) -> dict[str, int]:
+        with self._calling() as client:
+            listed = client.list_artifacts(run.run_id, folder)
+        sizes: dict[str, int] = {}
+        for file in listed:
+            sizes |= self.file_sizes(run, file.path) if file.is_dir else {file.path: file.file_size}
+        return sizes
 
     @contextmanager
     def artifacts(self, run: StoredRun) -> Iterator[Path]:
         """A folder with the run's files, to be read within the block."""
+        if here := self.local_folder(run):
+            yield here
+            return
         with tempfile.TemporaryDirectory(prefix="mcexp-") as folder:
             with self._calling() as client:
                 client.download_artifacts(run.run_id, "", folder)

@@ -44,6 +44,7 @@ class StoredRun:
     ended: int | None
     artifact_uri: str = field(repr=False)
     tags: dict[str, str] = field(repr=False)
+    params: dict[str, str] = field(repr=False)
 
     @property
     def has_result(self) -> bool:

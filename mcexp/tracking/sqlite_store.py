@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,14 +62,8 @@ class SqliteStore(Store):
         self.database.follow_move()
         return number
 
-    @contextmanager
-    def artifacts(self, run: StoredRun) -> Iterator[Path]:
+    def local_folder(self, run: StoredRun) -> Path | None:
         if run.artifact_uri.startswith("mlflow-artifacts:"):
             raise McexpError(f"a server keeps the files of run {run.run_id}: give its http address instead")
         with self.reporting():
-            folder = self.database.folder_of(run.artifact_uri)
-        if folder:
-            yield folder
-        else:
-            with super().artifacts(run) as folder:
-                yield folder
+            return self.database.folder_of(run.artifact_uri)

@@ -12,9 +12,9 @@ import mcexp
 from mcexp.errors import McexpError
 from mcexp.job import join_sweep, plan
 from mcexp.tracking import identity
+from mcexp.tracking.git import git_state
 from mcexp.tracking.logging import log_estimate
 from mcexp.tracking.names import params, run_name
-from mcexp.tracking.provenance import git_state
 from mcexp.tracking.reading import select
 from tests.tracking.helpers import artifacts, assert_same, command, job, settings, statuses
 
