@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mcexp.studies import results as results
     from mcexp.tracking.reading import load as load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {

@@ -23,7 +23,7 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
 def solve(*overrides: str, config_dir: str | Path | None = None) -> Solution:
     """The exact optimum of an environment, as in `solve("env=taxi")`."""
     settings = settings_from(overrides, config_dir)
-    from mcexp.config.build import build_task
+    from mcexp.config.making import build_task
     from mcexp.mdp import solution
 
     return solution.solve(build_task(settings))

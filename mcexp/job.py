@@ -2,51 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcexp.config.files import input_files, source_files
 from mcexp.config.settings import Settings, Tracking
-from mcexp.tracking.identity import engine_digest, identify
+from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
 from mcexp.tracking.interrupts import terminable
-from mcexp.tracking.reading import latest_results
-from mcexp.tracking.run import StoredRun, sweep_tags
+from mcexp.tracking.run import FORCED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
+    from mcexp.config.assembly import Assembly
     from mcexp.result import Result
+    from mcexp.runner.batch import Batch
     from mcexp.runner.experiment import Experiment
-    from mcexp.tracking.record import Origin
     from mcexp.tracking.workbench import Workbench
 
 Progress = Callable[[float], None]
-
-
-@dataclass(frozen=True)
-class Plan:
-    identity: str
-    finished: StoredRun | None  # None if the job has to run
-
-
-def plan(jobs: Sequence[Settings]) -> list[Plan]:
-    """Which jobs are already done. This builds no task."""
-    identities = [_identity(job) for job in jobs]
-    wanted: dict[Tracking | None, set[str]] = defaultdict(set)
-    for job, identity in zip(jobs, identities, strict=True):
-        wanted[job.tracking].add(identity)
-    done = {place: _finished(place, digests) if place else {} for place, digests in wanted.items()}
-    return [
-        Plan(identity, None if job.force else done[job.tracking].get(identity))
-        for job, identity in zip(jobs, identities, strict=True)
-    ]
-
-
-def join_sweep(runs: Iterable[StoredRun], sweep: str) -> None:
-    """Make finished runs part of a later sweep, so that selecting it finds them."""
-    _tag(runs, sweep_tags(sweep))
 
 
 def run_job(
@@ -58,49 +32,58 @@ def run_job(
     tags: Mapping[str, str] | None = None,
 ) -> Result:
     """Train and record one configuration, or load its run if that has already finished."""
-    labels = {**(tags or {}), **sweep_tags(sweep)}
     if settings.tracking is None:
         from mcexp.config.build import build
         from mcexp.runner.trials import run_trials
 
         return run_trials(build(settings), on_progress=on_progress)
-
-    outcome = plan([settings])[0].finished or _run_recorded(settings, settings.tracking, labels, on_progress)
+    (planned,), labels = looked_up([as_asked(settings)]), {**(tags or {}), **sweep_tags(sweep)}
+    outcome = planned.finished or _run_recorded(planned, settings.tracking, labels | planned.tags, on_progress)
     if not isinstance(outcome, StoredRun):
         return outcome
-    _tag([outcome], labels)
+    reuse([replace(planned, finished=outcome)], labels)
     if on_skip:
         on_skip(outcome)
     return outcome.load()
 
 
 def _run_recorded(
-    settings: Settings, tracking: Tracking, tags: Mapping[str, str], on_progress: Progress | None
+    planned: Plan, tracking: Tracking, tags: dict[str, str], on_progress: Progress | None
 ) -> Result | StoredRun:
-    from mcexp.config.build import build
+    from mcexp.config.assembly import assemble
+    from mcexp.config.build import experiment_of
     from mcexp.tracking.attempt import Attempt
+    from mcexp.tracking.provenance import provenance
     from mcexp.tracking.workbench import Workbench
 
-    experiment = build(settings)
-    store, origin = open_store(tracking.uri), origin_of(experiment)
-    identity = origin.identity(settings.config).digest
-    workbench = Workbench(store.workspace, identity)
+    settings, assembly = planned.job, assemble(planned.job)
+    origin = origin_of(assembly)
+    built = as_built(planned, origin, assembly.settings.config)
+    if planned.needs_assembly and (earlier := looked_up([built])[0].finished):
+        return earlier
+    experiment, store, versions = experiment_of(assembly), open_store(tracking.uri), provenance(Path.cwd())
+    origin = replace(origin, provenance=versions)
+    workbench = Workbench(store.workspace, origin.identity(experiment.config).digest)
     with terminable(), workbench.locked():
-        if not settings.force and (meanwhile := _finished(tracking, {identity}).get(identity)):
+        if settings.force:
+            workbench.discard()
+            tags = tags | {FORCED: "true"}
+        elif meanwhile := looked_up([built])[0].finished:
             workbench.clear()
             return meanwhile
         result, origin = workbench.saved_record() or (None, origin)
-        attempt = Attempt(store, tracking.experiment, settings.config, origin, workbench.name, tags)
+        attempt = Attempt(store, tracking.experiment, experiment.config, origin, workbench.name, tags)
         with attempt.running() as run_id:
             if result is None:
-                result = _train(experiment, workbench, on_progress)
+                result = _train(experiment, assembly, workbench, on_progress)
+                origin = replace(origin_of(assembly), provenance=versions)
                 workbench.save_record(result, origin)
-            result.run_id = attempt.finish(run_id, result, workbench.record, repeat=settings.force)
+            result.run_id = attempt.finish(run_id, result, origin, workbench.record)
         workbench.clear()
         return result
 
 
-def _train(experiment: Experiment, workbench: Workbench, on_progress: Progress | None) -> Result:
+def _train(experiment: Experiment, assembly: Assembly, workbench: Workbench, on_progress: Progress | None) -> Result:
     from mcexp.runner.trials import run_trials
 
     def progressed(share: float) -> None:
@@ -108,38 +91,10 @@ def _train(experiment: Experiment, workbench: Workbench, on_progress: Progress |
         if on_progress:
             on_progress(share)
 
+    def keep(batch: Batch) -> None:
+        if not assembly.late_digest():  # the next attempt could not tell whether those files had changed
+            workbench.keep(batch)
+
     done = workbench.saved_trials()
     with workbench.keeping_trials():
-        return run_trials(experiment, done=done, on_batch=workbench.keep, on_progress=progressed)
-
-
-def origin_of(experiment: Experiment) -> Origin:
-    from mcexp.tracking.provenance import provenance
-    from mcexp.tracking.record import Origin
-
-    policies = {"policy": experiment.policy, "behaviour": experiment.behaviour}
-    return Origin(
-        engine=engine_digest(),
-        inputs=experiment.inputs,
-        sources=experiment.sources,
-        policies={group: policy for group, policy in policies.items() if policy is not None},
-        provenance=provenance(Path.cwd()),
-    )
-
-
-def _identity(settings: Settings) -> str:
-    inputs = {key: path.read_bytes() for key, path in input_files(settings).items()}
-    return identify(settings.config, inputs, source_files(settings), engine_digest()).digest
-
-
-def _finished(tracking: Tracking, identities: set[str]) -> dict[str, StoredRun]:
-    return latest_results(open_store(tracking.uri).runs(tracking.experiment, identities=identities))
-
-
-def _tag(runs: Iterable[StoredRun], tags: Mapping[str, str]) -> None:
-    lacking = defaultdict(list)
-    for run in runs:
-        if not tags.items() <= run.tags.items():
-            lacking[run.store].append(run.run_id)
-    for store, run_ids in lacking.items():
-        store.set_tags(run_ids, tags)
+        return run_trials(experiment, done=done, on_batch=keep, on_progress=progressed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,39 +14,53 @@ from mcexp.analysis.options import ReportOptions, report_options
 from mcexp.analysis.standings import standings
 from mcexp.analysis.study import Arm, Contest, Run, Study, study_of
 from mcexp.errors import McexpError
-from mcexp.tracking.reading import select
-from mcexp.tracking.run import StoredRun
+from mcexp.tracking.reading import Selection, select, select_newest
+from mcexp.tracking.run import CONFIRMS, StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from mcexp.config.settings import Settings
 
-CONFIRMS = "mcexp.confirms"  # a tag: the id of the run whose result this one checks
 
-
-def results(*selectors: str, uri: str | None = None, final: bool = False) -> pd.DataFrame:
+def results(*selectors: str, uri: str | None = None, final: bool = False, all_versions: bool = False) -> pd.DataFrame:
     """The curves of experiments, sweeps or runs: a row per trial and checkpoint (`final`: per trial)."""
-    return trials_frame(stored_study(selected(selectors, uri), ReportOptions()), final)
+    return trials_frame(stored_study(_announced(selected(selectors, uri, all_versions)), ReportOptions()), final)
 
 
 def compare(
-    *selectors: str, uri: str | None = None, metric: str | Sequence[str] | None = None, baseline: str | None = None
+    *selectors: str,
+    uri: str | None = None,
+    metric: str | Sequence[str] | None = None,
+    baseline: str | None = None,
+    all_versions: bool = False,
 ) -> pd.DataFrame:
     """A report's statistics, unrounded: a row per configuration and metric."""
     options = report_options({"metric": metric, "baseline": baseline})
-    study = stored_study(selected(selectors, uri), options)
+    study = stored_study(_announced(selected(selectors, uri, all_versions)), options)
     return standings_frame(study, standings(study, list(options.metrics), options.baseline))
 
 
-def selected(selectors: Sequence[str], uri: str | None) -> list[StoredRun]:
+def selected(selectors: Sequence[str], uri: str | None, all_versions: bool) -> Selection:
     if not selectors or not all(isinstance(selector, str) for selector in selectors):
         raise McexpError("name one or more experiments, sweeps or runs, each as text: `mcexp runs` lists them")
-    return select(selectors, uri)
+    return select_newest(selectors, uri, all_versions)
+
+
+def _announced(selection: Selection) -> list[StoredRun]:
+    for note in selection.notes:
+        warnings.warn(note.replace("--all-versions", "all_versions=True"), stacklevel=3)
+    return selection.runs
 
 
 def stored_study(runs: Sequence[StoredRun], options: ReportOptions) -> Study:
-    return study_of((Run(run.load(), run.code, run.inputs, CONFIRMS in run.tags) for run in runs), options.labels)
+    return study_of(map(_as_run, runs), options.labels, options.spare_labels)
+
+
+def _as_run(stored: StoredRun) -> Run:
+    result, origin = stored.read()
+    code, task = origin.method(result.config), origin.task(result.config)
+    return Run(result, code, task, origin.contents, origin.digests, CONFIRMS in stored.tags)
 
 
 def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions) -> list[StoredRun]:
@@ -75,7 +90,7 @@ def _winners(study: Study, options: ReportOptions) -> list[Arm]:
 def _fresh_settings(arm: Arm, run: StoredRun, uri: str | None, trust: bool) -> Settings:
     from mcexp.config.composer import composer_for
     from mcexp.config.validate import validated
-    from mcexp.job import plan
+    from mcexp.planning import plan
     from mcexp.supplement.reproducing import HOW_TO_RUN
     from mcexp.supplement.trust import foreign_code
 
@@ -84,7 +99,7 @@ def _fresh_settings(arm: Arm, run: StoredRun, uri: str | None, trust: bool) -> S
         raise McexpError(f"confirming would run {setting}, which is not mcexp's own code: add --trust")
     tracking = {"tracking": {"uri": uri, "experiment": run.experiment}}
     settings = validated(config | HOW_TO_RUN | tracking, composer_for(None).code_folders if trust else [])
-    if plan([settings])[0].identity != run.identity:
+    if not (finished := plan([settings])[0].finished) or finished.identity != run.identity:
         raise McexpError(
             f"the code or input files of run {run.run_id[:8]} have changed, so it cannot be confirmed: "
             "go to its study's folder, or run the sweep again"

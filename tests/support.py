@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 import mcexp
-from mcexp.config.build import build_recipe
 from mcexp.config.compose import settings_from
+from mcexp.config.making import build_recipe
 from mcexp.learning.learners import Learners, Method
 from mcexp.learning.loop import Budget
 from mcexp.learning.rng import streams

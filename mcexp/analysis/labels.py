@@ -11,7 +11,7 @@ Flat = dict[str, Any]  # keys as they are typed on the command line: "schedule",
 
 GROUPS = ("env", "algorithm", "policy", "schedule", "step_size", "exploration", "behaviour")
 BARE = ("env", "algorithm")  # their options' names need no introduction
-LAST = ("checkpoints", "spacing", "code")
+LAST = ("checkpoints", "spacing", "version", "code")
 
 
 def flattened(config: Mapping[str, Any], prefix: str = "") -> Flat:

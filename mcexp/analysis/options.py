@@ -26,10 +26,12 @@ class ReportOptions:
     curves: CurveOptions = CurveOptions()
     baseline: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    spare_labels: bool = False  # some may fit no row, as when only part of a study is run
     title: str = ""
     width: Literal["column", "page"] = "column"
     confirm: bool = False
     trust: bool = False
+    all_versions: bool = False
 
 
 def _is_number(value: Any) -> bool:
@@ -53,10 +55,12 @@ _RULES: dict[str, Rule] = {
     "metric": (_is_metric, "a metric, a list of metrics, or a mapping from metrics to their own options"),
     "baseline": _TEXT,
     "labels": (lambda value: isinstance(value, Mapping), "a mapping from settings to names"),
+    "spare_labels": _FLAG,
     "title": _TEXT,
     "width": (lambda value: value in ("column", "page"), "column or page"),
     "confirm": _FLAG,
     "trust": _FLAG,
+    "all_versions": _FLAG,
     "x": (lambda value: value in ("episodes", "steps"), "episodes or steps"),
     "log_x": _FLAG,
     "log_y": _FLAG,

@@ -31,7 +31,7 @@ MOST_PLACES = 6  # named after a note
 UNEQUAL_EXPERIENCE = 1.5  # the ratio of steps taken at which equal episodes stop being a fair budget
 
 
-def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
+def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = ()) -> dict[str, bytes]:
     tables = standings(study, list(options.metrics), options.baseline)
     across = aggregates(study, tables)
     files: dict[str, bytes] = {}
@@ -39,7 +39,7 @@ def report_files(study: Study, options: ReportOptions) -> dict[str, bytes]:
     def saved(pictures: Iterator[Picture]) -> list[Illustration]:
         return [_save(picture, files) for picture in pictures]
 
-    notes = _notes(study)
+    notes = [*remarks, *_notes(study)]
     chapters = [Chapter("Notes", notes=notes)] if notes else []
     with styled():
         for metric, found in tables.items():

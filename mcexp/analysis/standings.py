@@ -23,7 +23,7 @@ from mcexp.analysis.text import counted
 from mcexp.errors import McexpError
 
 LEVEL = 0.05
-UNLIKE = ("env.gamma", "env.max_steps", "episodes", "steps", "code")  # never mixed for one environment
+UNLIKE = ("env.gamma", "env.max_steps", "episodes", "steps", "version", "code")  # never mixed for one environment
 
 
 @dataclass(eq=False)

@@ -13,15 +13,17 @@ from mcexp.result import Result
 
 # These settings say what the problem is. All others say how to go about it.
 PROBLEM_GROUPS = ("env", "policy", "episodes", "steps")
-PROBLEM_KEYS = ("algorithm.goal", "algorithm.learn")
+PROBLEM_KEYS = ("algorithm.goal", "algorithm.learn", "version")
 DIGITS = 8  # of a digest, in a label
 
 
 @dataclass(frozen=True)
 class Run:
     result: Result
-    code: str = ""  # a digest of the code that made it
+    code: str = ""  # a digest of the method's code
+    task: str = ""  # a digest of what the user's own environment and policy do
     inputs: Mapping[str, str] = field(default_factory=dict)  # a digest of each input file, by its setting
+    built: Mapping[str, str] = field(default_factory=dict)  # a digest of what was made of them, by group
     confirmation: bool = False  # a winner's rerun on fresh seeds
 
 
@@ -39,14 +41,18 @@ class Arm:
     label: str = ""
 
     def add(self, result: Result) -> None:
-        known, seed = set(self.trials), result.config["seed"]
-        fresh = [trial for trial in range(len(result.visits)) if (seed, trial) not in known]
-        self.trials += [(seed, trial) for trial in fresh]
-        self.sources += [result.run_id or ""] * len(fresh)
+        """Its trials take the place of any with the same seed and number."""
+        fresh = [(result.config["seed"], trial) for trial in range(len(result.visits))]
+        repeated = set(fresh)
+        kept = [n for n, trial in enumerate(self.trials) if trial not in repeated]
+        if not kept:
+            self.example, self.notes = _first_trial(result), []
+        self.trials = [self.trials[n] for n in kept] + fresh
+        self.sources = [self.sources[n] for n in kept] + [result.run_id or ""] * len(fresh)
         self.notes = list(dict.fromkeys(self.notes + result.notes))
         for column in result.curves.columns.drop("trial"):
-            rows = result.by_trial(column)[fresh]
-            self.curves[column] = np.concatenate([self.curves.get(column, rows[:0]), rows])
+            rows = result.by_trial(column)
+            self.curves[column] = np.concatenate([self.curves.get(column, rows)[kept], rows])
 
     def finals(self, metric: str) -> NDArray[np.float64]:
         return self.curves[metric][:, -1]
@@ -94,8 +100,11 @@ class Study:
         return list(dict.fromkeys(told + [key for key in differing if not key.endswith("_target_")]))
 
 
-def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None) -> Study:
-    """Pool, group and label runs. `names` maps selectors to labels of the user's own choosing."""
+def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None, spare_names: bool = False) -> Study:
+    """Pool, group and label runs. `names` maps selectors to labels of the user's own choosing.
+
+    A name that fits no row is refused, unless `spare_names` are expected.
+    """
     grouped: dict[Hashable, list[Arm]] = defaultdict(list)
     for arm in _sorted(_pooled(runs)):
         grouped[frozenset(problem(arm.settings).items()), _exact_answers(arm.example), arm.confirmation].append(arm)
@@ -119,29 +128,44 @@ def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None) -> Stu
     study.arm_keys = list(dict.fromkeys(["algorithm", *keys])) if several or not keys else keys
     for arm in study.arms:
         arm.label = label(arm.settings, study.arm_keys) or label(arm.settings, ["algorithm"])
-    _rename(study, names or {})
+    _rename(study, names or {}, spare_names)
     return study
 
 
 def problem(settings: Flat) -> Flat:
-    return {k: v for k, v in settings.items() if k.partition(".")[0] in PROBLEM_GROUPS or k in PROBLEM_KEYS}
+    found = {k: v for k, v in settings.items() if k.partition(".")[0] in PROBLEM_GROUPS or k in PROBLEM_KEYS}
+    if settings.get("algorithm.goal") == "prediction":  # the true values know no cap
+        found.pop("env.max_steps", None)
+    return found
 
 
 def _pooled(runs: Iterable[Run]) -> list[Arm]:
+    """Runs are taken one at a time, so that only their curves are kept."""
     arms: dict[Hashable, Arm] = {}
-    paths: dict[tuple[str, str], str] = {}
+    names: dict[Hashable, dict[str, str]] = defaultdict(dict)
     for run in runs:
-        settings = flattened(run.result.config) | {"code": run.code[:DIGITS]}
+        settings = flattened(run.result.config) | {"version": run.task[:DIGITS], "code": run.code[:DIGITS]}
         del settings["seed"], settings["trials"]
-        for key, digest in run.inputs.items():  # a file is known by its contents, under its first name
-            name = settings.get(key, key)
-            edited = any(other == name and seen != digest for (_, seen), other in paths.items())
-            settings[key] = paths.setdefault((key, digest), f"{name}@{digest[:DIGITS]}" if edited else name)
-        identity = frozenset(settings.items()), run.code, run.confirmation
-        if identity not in arms:
-            arms[identity] = Arm(settings, _first_trial(run.result), run.confirmation)
-        arms[identity].add(run.result)
+        for key, (context, contents) in _files_of(run, settings).items():
+            # A file is known by its bytes or by what was built from it, under the first name that it had.
+            built, taken = run.built.get(key.partition(".")[0], contents), names[key, context]
+            name = taken.get(contents) or taken.get(built) or settings.get(key, key)
+            if not taken.keys() & {contents, built} and name in taken.values():
+                name = f"{name}@{run.inputs[key][:DIGITS]}"
+            settings[key] = taken[contents] = taken[built] = name
+        identity = frozenset(settings.items()), run.code, run.task, run.confirmation
+        arms.setdefault(identity, Arm(settings, run.result, run.confirmation)).add(run.result)
     return list(arms.values())
+
+
+def _files_of(run: Run, settings: Flat) -> dict[str, tuple[Hashable, str]]:
+    """For each input file: the other settings of its group, and the digests of all that group's files."""
+    found: dict[str, tuple[Hashable, str]] = {}
+    for key in run.inputs:
+        group = f"{key.partition('.')[0]}."
+        others = frozenset(item for item in settings.items() if item[0].startswith(group) and item[0] not in run.inputs)
+        found[key] = others, " ".join(digest for name, digest in run.inputs.items() if name.startswith(group))
+    return found
 
 
 def _sorted(arms: list[Arm]) -> list[Arm]:
@@ -163,14 +187,17 @@ def _first_trial(result: Result) -> Result:
 
 
 def _exact_answers(result: Result) -> Hashable:
-    """These differ between equal settings if the environment's own code was edited in between."""
+    """These differ between equal settings if a release of mcexp has corrected them."""
     answers = result.reference.optimal_return, result.reference.start_value
     return len(result.states), *(None if value is None else f"{round(value, 9):z.6g}" for value in answers)
 
 
-def _rename(study: Study, names: Mapping[str, str]) -> None:
+def _rename(study: Study, names: Mapping[str, str], spare_names: bool) -> None:
     chosen = {selector: [arm for arm in study.arms if arm.answers_to(selector)] for selector in names}
     for selector, arms in chosen.items():
+        if not arms and not spare_names:
+            labels = ", ".join(list(dict.fromkeys(repr(arm.label) for arm in study.arms))[:8])
+            raise McexpError(f"no row fits {selector!r}, so it cannot be renamed: choose from {labels}")
         for arm in arms:
             arm.label = label({"algorithm": names[selector]}, ["algorithm"])
     for contest in study.contests if names else []:

@@ -69,6 +69,8 @@ def _heading(standing: Standing) -> str:
     contest = standing.contest
     env = contest.example.config["env"]
     terms = {key: env[key] for key in ("gamma", "max_steps") if env.get(key) is not None}
+    if len({arm.settings.get("env.max_steps") for arm in contest.arms}) > 1:  # in prediction
+        terms.pop("max_steps", None)
     given = [f"{key}={value_text(value)}" for key, value in terms.items() if f"{key}=" not in contest.label]
     if "episodes=" not in contest.label and " steps=" not in contest.label:
         given.append(budget_text(contest.example.config))

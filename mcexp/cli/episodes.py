@@ -17,8 +17,15 @@ def main(argv: list[str]) -> None:
     given = _parser().parse_intermixed_args(argv)
     settings = _settings(given)
 
+    from mcexp.config.files import with_own_code
+
+    with with_own_code(settings):
+        _write(given, settings)
+
+
+def _write(given: argparse.Namespace, settings: Settings) -> None:
     from mcexp.analysis.text import counted
-    from mcexp.config.build import build_recipe, build_task
+    from mcexp.config.making import build_recipe, build_task
     from mcexp.episodes.sampling import sample
     from mcexp.episodes.writing import MAX_ROWS, WRITERS, write_episodes
     from mcexp.tracking.files import staged, writing

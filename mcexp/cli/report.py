@@ -26,6 +26,7 @@ def main(argv: list[str]) -> None:
     add("--y-limits", nargs=2, type=float, metavar=("LOW", "HIGH"), help="the range of the curves' y axis")
     add("--lines", type=int, metavar="N", help="draw N single trials in place of the mean")
     add("--slope", type=float, help="add a guide that falls as this power of x, such as -0.5")
+    add("--all-versions", action="store_true", help="keep runs of older code or data, beside the newest")
     add("--confirm", action="store_true", help="run each winner again on fresh seeds")
     add("--trust", action="store_true", help="let --confirm run parts that are not mcexp's own")
     options = vars(parser.parse_args(argv))
@@ -48,11 +49,13 @@ def write(selectors: str | Sequence[str], uri: str | None = None, out: str | Pat
     from mcexp.studies import confirmed, selected, stored_study
     from mcexp.tracking.files import write_files, writing
 
-    runs = selected(selectors, uri)
+    runs, notes = selected(selectors, uri, chosen.all_versions)
     if chosen.confirm:
         runs = confirmed(runs, uri, chosen)
     title = chosen.title or ", ".join(dict.fromkeys(run.experiment for run in runs))
-    files = report_files(stored_study(runs, chosen), replace(chosen, title=title))
+    files = report_files(stored_study(runs, chosen), replace(chosen, title=title), notes)
     with writing(folder):
         write_files(folder, files)
+    for note in notes:
+        say(note)
     return folder / "report.html"

@@ -5,12 +5,16 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from hydra import version
 from hydra.types import RunMode
 
 from mcexp.config.library import PRIMARY
-from mcexp.job import Plan, plan, run_job
+from mcexp.config.overrides import key_of
+from mcexp.config.validate import PARTS
+from mcexp.job import run_job
+from mcexp.planning import Plan, plan
 from mcexp.sweep.console import closing_table, command_for, progress_bar
 from mcexp.sweep.hydra_app import address_in_environment, run_alone
 from mcexp.sweep.launch import Sweep, check
@@ -42,7 +46,9 @@ def _run(study: Study, plans: list[Plan]) -> int:
     if study.report and tracking:
         from mcexp.cli.report import write
 
-        print(f"\nWrote {write(selectors=[name], uri=tracking.uri, **study.report)}")
+        narrowed = any(key_of(word).partition(".")[0] in PARTS for word in study.words)
+        options: dict[str, Any] = {"spare_labels": narrowed} | study.report
+        print(f"\nWrote {write(selectors=[name], uri=tracking.uri, **options)}")
     elif study.report:
         print("\nNo report is written under tracking=none, since it is made from stored runs.")
     return 0

@@ -31,7 +31,7 @@ def main(argv: list[str]) -> None:
     prediction = ["algorithm=mc_prediction"] if evaluating and "algorithm" not in keys else []
     settings = settings_from([*prediction, *args.overrides], args.config_dir)
 
-    from mcexp.config.build import build_policy, build_task
+    from mcexp.config.making import build_policy, build_task
 
     task = build_task(settings)
     if evaluating:

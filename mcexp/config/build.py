@@ -1,21 +1,14 @@
 """From checked settings to an experiment. Whatever can still be refused is refused here, before any record."""
 
 import os
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mcexp.config.files import input_files, named_modules, source_files
+from mcexp.config.assembly import Assembly, assemble, refuse_unrepeatable
 from mcexp.config.settings import Settings
-from mcexp.config.user_code import blamed, importable
-from mcexp.config.validate import CHOICES, part_of
-from mcexp.errors import McexpError
 from mcexp.learning.learners import Method
 from mcexp.learning.loop import Budget
-from mcexp.learning.recipe import Recipe
-from mcexp.mdp.graph import reachable
-from mcexp.mdp.task import Live, Task
+from mcexp.mdp.task import Live
 from mcexp.runner.experiment import Experiment, checkpoint_positions
 from mcexp.runner.sizes import check_memory
 from mcexp.runner.truth import truth_for
@@ -24,17 +17,23 @@ ROLLOUTS = 20
 
 
 def build(settings: Settings) -> Experiment:
-    config, task = settings.config, build_task(settings)
+    return experiment_of(assemble(settings))
+
+
+def experiment_of(assembly: Assembly) -> Experiment:
+    refuse_unrepeatable(assembly)
+    settings, task, recipe = assembly.settings, assembly.task, assembly.recipe
+    config = settings.config
     unit = "steps" if "steps" in config else "episodes"
     # Python steps one live environment at a time, however many threads wait for it.
     workers = 1 if isinstance(task.dynamics, Live) else settings.workers or usable_cores()
     check_memory(task, config["trials"], min(config["checkpoints"], config[unit]), workers)
-    recipe = build_recipe(settings, task)
     truth = truth_for(recipe, task)
     budget = Budget(*(float(config.get(key, np.inf)) for key in Budget._fields))
     method = Method(recipe, task, budget, settings.debug)
     if not method.is_built_in:
-        method.compile()
+        with assembly.in_use():
+            method.compile()
     return Experiment(
         config=config,
         method=method,
@@ -45,86 +44,9 @@ def build(settings: Settings) -> Experiment:
         checkpoints=checkpoint_positions(config[unit], config["checkpoints"], config["spacing"]),
         rollouts=config["env"].get("rollouts", ROLLOUTS),
         workers=workers,
-        inputs={key: file.read_bytes() for key, file in input_files(settings).items()},
-        sources=source_files(settings),
+        surroundings=assembly.in_use,
     )
-
-
-def build_task(settings: Settings) -> Task:
-    task = _call(settings, "env")
-    if not isinstance(task, Task):
-        raise McexpError(
-            f"{settings.config['env']['_target_']} returned {type(task).__name__}; return mcexp.finite_task(...) "
-            "or an mcexp.Task"
-        )
-    return task
-
-
-def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArray[np.float64]:
-    given = _call(settings, group, task=task, settings=settings)
-    name, legal = f"{group}={settings.config[group]['name']}", task.legal
-    try:
-        policy = np.array(given, dtype=np.float64, order="C")
-    except (TypeError, ValueError):
-        raise McexpError(f"{name} gave a {type(given).__name__}; return an array of [state, action]") from None
-    if policy.shape == (len(task.states), task.n_actions):  # hidden states offer no choice
-        policy = np.vstack([policy, legal[len(task.states) :]])
-    if policy.shape != legal.shape:
-        raise McexpError(f"{name} has shape {policy.shape}; give a row for each state and a column for each action")
-    policy[~legal.any(axis=1)] = 0
-    wrong = ~(policy >= 0).all(axis=1) | (policy * ~legal).any(axis=1)
-    wrong |= abs(policy.sum(axis=1) - legal.any(axis=1)) > 1e-9
-    if wrong.any():
-        place = task.name_state(int(wrong.argmax()))
-        raise McexpError(f"{name} does not fit {place}; its probabilities must sum to 1 over the legal actions")
-    return policy
-
-
-def build_recipe(settings: Settings, task: Task) -> Recipe:
-    config = settings.config
-    parts = {g: part_of(config, g, settings.folders) for g in ("step_size", "exploration", "schedule") if g in config}
-    policies = {group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config}
-    recipe = Recipe(
-        update=part_of(config, "algorithm", settings.folders),
-        step_size=parts["step_size"],
-        exploration=parts.get("exploration"),
-        schedule=parts.get("schedule"),
-        policy=policies.get("policy"),
-        behaviour=policies.get("behaviour", policies.get("policy")),
-        **{key: config["algorithm"][key] for key in CHOICES if key in config["algorithm"]},
-    )
-    if recipe.starts == "exploring" and task.model is None:
-        raise McexpError(
-            f"exploring starts must begin anywhere, and env={config['env']['name']} has no table to begin in; "
-            "use an algorithm that explores as it goes, such as mc_control"
-        )
-    if "behaviour" in policies:
-        _check_coverage(recipe, policies["behaviour"], task, config["behaviour"]["name"])
-    return recipe
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
-    part = part_of(settings.config, group, settings.folders)
-    files = {key.partition(".")[2]: file for key, file in input_files(settings).items() if key.startswith(f"{group}.")}
-    wanted = {key: value for key, value in supplied.items() if part.takes(key)}
-    with importable(named_modules(settings), settings.folders), blamed(f"making {group}"):
-        return part.function(**{**part.settings, **files, **wanted})
-
-
-def _check_coverage(recipe: Recipe, behaviour: NDArray[np.float64], task: Task, name: str) -> None:
-    """The behaviour must be able to take every action that the target might (Sutton and Barto, 5.5)."""
-    wanted = task.legal if recipe.policy is None else recipe.policy > 0
-    uncovered = wanted & (behaviour == 0)
-    if task.model and recipe.starts == "task":
-        # Q also values the actions that only the behaviour takes, and so the target's choices after them.
-        uncovered &= reachable(task.model, wanted | (behaviour > 0) if recipe.learn == "q" else wanted)[:, None]
-    if uncovered.any():
-        state, action = np.argwhere(uncovered)[0].tolist()
-        raise McexpError(
-            f"behaviour={name} does not cover the target policy: it never takes action {task.actions[action]!r} "
-            f"in {task.name_state(state)}; use a behaviour that may take it, such as uniform"
-        )

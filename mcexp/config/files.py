@@ -1,18 +1,29 @@
-"""The files that a job depends on besides mcexp itself. Finding them builds no task."""
+"""What a job depends on besides mcexp itself. Finding that out builds no task."""
 
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from mcexp.config.schema import alternatives
 from mcexp.config.settings import Settings
-from mcexp.config.user_code import load_function, module_files
+from mcexp.config.user_code import load_function
 from mcexp.config.validate import PARTS, settings_schema
 from mcexp.errors import McexpError
+from mcexp.own.files import OwnFiles, active, lock
+
+# Gymnasium's own environments with discrete actions. Their ids carry a version, which changes when they do.
+GYMNASIUM_OWN = (
+    *("FrozenLake", "FrozenLake8x8", "CliffWalking", "CliffWalkingSlippery", "Taxi", "Blackjack"),
+    *("CartPole", "MountainCar", "Acrobot"),
+)
 
 
-def input_files(settings: Settings) -> dict[str, Path]:
+def input_files(settings: Settings, groups: Sequence[str] = PARTS) -> dict[str, Path]:
     """Dotted key -> file, for each setting that is annotated as a `Path`."""
     files = {}
-    for group in filter(settings.config.__contains__, PARTS):
+    for group in filter(settings.config.__contains__, groups):
         node = settings.config[group]
         for key, parameter in settings_schema(load_function(node["_target_"], settings.folders), group).items():
             kinds = alternatives(parameter.annotation)
@@ -34,9 +45,44 @@ def named_modules(settings: Settings) -> list[str]:
     return [name for name in modules if all(word.isidentifier() for word in name.split("."))]
 
 
-def source_files(settings: Settings) -> dict[str, bytes]:
-    """Path from its folder -> contents, for every file of the user's own parts."""
-    return {
-        name.replace(".", "/") + ("/__init__.py" if file.name == "__init__.py" else ".py"): file.read_bytes()
-        for name, file in module_files(named_modules(settings), settings.folders).items()
-    }
+@contextmanager
+def with_own_code(settings: Settings) -> Iterator[OwnFiles | None]:
+    """Within this, the user's modules are those of one job. It gives None if all the code is mcexp's."""
+    if not own_groups(settings.config):
+        yield None
+        return
+    with lock, (files := active() or OwnFiles(settings.folders, named_modules(settings))).in_use():
+        yield files
+
+
+def own_groups(config: Mapping[str, Any]) -> list[str]:
+    """The groups whose behaviour the config and mcexp's results version do not settle."""
+    own = [group for group in PARTS if group in config and not config[group]["_target_"].startswith("mcexp.")]
+    if "env" not in own and "id" in config["env"] and not _is_gymnasiums_own(config["env"]):
+        own.insert(0, "env")
+    return own
+
+
+def _is_gymnasiums_own(env: Mapping[str, Any]) -> bool:
+    import gymnasium
+
+    spec = gymnasium.registry.get(env["id"])
+    known = spec and spec.namespace is None and spec.name in GYMNASIUM_OWN
+    return bool(spec and known and str(spec.entry_point).startswith("gymnasium.envs.") and env["table"] != "trust")
+
+
+def mentioned_files(config: Mapping[str, Any]) -> dict[str, Path]:
+    """Dotted key -> file, for each text that names one. Libraries such as h5py open files unseen by Python."""
+    paths = {key: os.path.expanduser(text) for key, text in texts_in(config)}  # noqa: PTH111  (any text will do)
+    return {key: Path(path) for key, path in paths.items() if Path(path).suffix and os.path.isfile(path)}  # noqa: PTH113
+
+
+def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each setting that is text, however deep, by its dotted key."""
+    for key, value in node.items() if isinstance(node, Mapping) else enumerate(node):
+        if isinstance(node, Mapping) and not str(key).isidentifier():  # no dotted key can name it
+            continue
+        if isinstance(value, Mapping | list):
+            yield from texts_in(value, f"{prefix}{key}.")
+        elif isinstance(value, str) and key not in ("name", "_target_"):
+            yield f"{prefix}{key}", value

@@ -1,6 +1,8 @@
 """An experiment: a method, a task, a budget, and the exact answers to score against."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,16 +23,7 @@ class Experiment:
     checkpoints: NDArray[np.int64]  # in that unit; the last is the whole budget
     rollouts: int  # episodes that score each checkpoint, where there is no model
     workers: int
-    inputs: dict[str, bytes] = field(default_factory=dict)  # dotted key -> the file that it names
-    sources: dict[str, bytes] = field(default_factory=dict)  # relative path -> a file of the user's parts
-
-    @property
-    def policy(self) -> NDArray[np.float64] | None:
-        return self.method.recipe.policy
-
-    @property
-    def behaviour(self) -> NDArray[np.float64] | None:
-        return self.method.recipe.behaviour if "behaviour" in self.config else None
+    surroundings: Callable[[], AbstractContextManager[None]] = nullcontext  # makes the user's modules importable
 
 
 def checkpoint_positions(budget: int, count: int, spacing: str) -> NDArray[np.int64]:

@@ -37,7 +37,7 @@ def run_trials(
         collector.add(batch)
     batches = plan_batches(experiment, collector.missing())
     already, played = experiment.trials - sum(map(len, batches)), dict.fromkeys(batches, 0.0)
-    with closing(_finished_batches(experiment, batches, played)) as arrivals:
+    with experiment.surroundings(), closing(_finished_batches(experiment, batches, played)) as arrivals:
         for finished in arrivals:
             if finished is not None:
                 collector.add(finished)

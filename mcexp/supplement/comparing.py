@@ -93,13 +93,13 @@ def _entry(stored: Result, repeated: Result, name: str, trial: int, entry: tuple
 
 def changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     """What differs between two records of provenance."""
-    found = []
-    old_code, new_code = then.get("code", {}), now["code"]
-    if files := sorted(name for name in {*old_code, *new_code} if old_code.get(name) != new_code.get(name)):
-        more = f" and {len(files) - 5} more" if len(files) > 5 else ""
-        found.append(f"mcexp's code ({', '.join(files[:5])}{more})")
     old, new = (
-        {"Python": side.get("python"), "platform": side.get("platform"), **side.get("packages", {})}
+        {
+            "results version": side.get("results_version", 1),
+            "Python": side.get("python"),
+            "platform": side.get("platform"),
+            **side.get("packages", {}),
+        }
         for side in (then, now)
     )
-    return found + [f"{name} {old.get(name)} -> {value}" for name, value in new.items() if old.get(name) != value]
+    return [f"{name} {old.get(name)} -> {value}" for name, value in new.items() if old.get(name) != value]

@@ -3,17 +3,20 @@
 import os
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
 
+from mcexp.config.files import texts_in
 from mcexp.errors import McexpError
 from mcexp.supplement.manifest import MANIFEST, Entry, files_under, read_manifest, write_manifest
 from mcexp.tracking.files import write_files, writing
-from mcexp.tracking.identity import value_at, with_values
+from mcexp.tracking.identity import Origin, value_at, with_values
+from mcexp.tracking.names import run_name
 from mcexp.tracking.provenance import LIBRARIES
-from mcexp.tracking.record import read_origin, read_record, write_record
+from mcexp.tracking.record import write_record
 from mcexp.tracking.run import StoredRun, portable
 
 DRAFT = ".partial"
@@ -29,25 +32,33 @@ tables bit for bit:
 
 `mcexp import .` adds the runs to your own store, for `mcexp ui` and `mcexp report`.
 
-Each folder of `runs` holds a config, its input files, the source of any parts that are not mcexp's own,
-the results and the versions used. `supplement.json` holds the SHA-256 digest of every file.
+Each folder of `runs` holds a config, its input files, any parts that are not mcexp's own with
+their data, the results and the versions used. `supplement.json` holds the SHA-256 digest of every file.
 """
 
 
-def export(runs: Sequence[StoredRun], out: Path) -> int:
-    """Write `runs` to the folder `out`, and return how many trials they hold."""
+class Export(NamedTuple):
+    trials: int
+    files: dict[str, bool]  # the user's own that went along, and whether each spells out their home folder
+
+
+def export(runs: Sequence[StoredRun], out: Path) -> Export:
+    """Write `runs` to the folder `out`."""
     draft = out / DRAFT
     with writing(out):
         _check_replaceable(out)
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            trials = _write(runs, draft)
+            written = _write(runs, draft)
+            # The manifest goes last and comes first: wherever this is stopped, it vouches for what is there.
             shutil.rmtree(out / "runs", ignore_errors=True)
-            for path in sorted(draft.iterdir(), key=lambda path: path.name == MANIFEST):
+            for name in ("README.md", "requirements.txt"):
+                (out / name).unlink(missing_ok=True)
+            for path in sorted(draft.iterdir(), key=lambda path: path.name != MANIFEST):
                 path.replace(out / path.name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-    return trials
+    return written
 
 
 def _check_replaceable(out: Path) -> None:
@@ -63,31 +74,46 @@ def _check_replaceable(out: Path) -> None:
         raise McexpError(f"exporting would overwrite {out / clashes[0]}: give --out a new or empty folder")
 
 
-def _write(runs: Sequence[StoredRun], folder: Path) -> int:
+def _write(runs: Sequence[StoredRun], folder: Path) -> Export:
     entries, trials, provenances = [], 0, []
+    files: dict[str, bool] = {}
+    names: dict[str, dict[str, str]] = defaultdict(dict)
     for number, run in enumerate(runs, 1):
-        with run.store.artifacts(run) as stored:
-            result, origin = read_record(stored), read_origin(stored)
-        words = re.sub(r"[^\w.]+", "-", run.name, flags=re.ASCII)[:60].strip("-.")
+        result, origin = run.read()
+        paths = {key: _anonymous(path, names) for key, path in _paths(result.config, origin).items()}
+        config = with_values(result.config, paths)
+        words = re.sub(r"[^\w.]+", "-", run_name(config), flags=re.ASCII)[:60].strip("-.")
         entry = Entry(f"runs/{number:03}-{words}", run.run_id, run.experiment, portable(run.tags))
-        paths = {key: _without_home(value_at(result.config, key)) for key in origin.inputs}
-        write_record(replace(result, config=with_values(result.config, paths)), folder / entry.folder, origin)
+        write_record(replace(result, config=config), folder / entry.folder, origin)
         entries.append(entry)
         provenances.append(origin.provenance)
         trials += len(result.visits)
+        for name, content in [*origin.sources.items(), *((paths[key], text) for key, text in origin.inputs.items())]:
+            files[name] = files.get(name, False) or f"{Path.home()}{os.sep}".encode() in content
     newest: dict[str, Any] = {"python": "?", "platform": "?", "packages": {}} | provenances[-1]
     readme = README.format(runs=len(runs), python=newest["python"], platform=newest["platform"])
     write_files(folder, {"README.md": readme.encode(), "requirements.txt": _pins(newest["packages"]).encode()})
     write_manifest(folder, entries)
-    return trials
+    return Export(trials, files)
 
 
-def _without_home(path: str) -> str:
-    """An absolute path often spells its author's name, which a blind review must not see."""
-    if not Path(path).is_absolute():
-        return path
-    steps = Path(os.path.relpath(path)).parts
-    return "/".join(steps) if ".." not in steps else Path(path).name
+def _paths(config: Mapping[str, Any], origin: Origin) -> dict[str, str]:
+    """The settings that name an input file, or a place outside the study."""
+    places = {key: text for key, text in texts_in(config) if _leads_outside(text)}
+    return places | {key: value_at(config, key) for key in origin.inputs}
+
+
+def _leads_outside(text: str) -> bool:
+    path = PureWindowsPath(text)  # splits at both kinds of slash
+    return len(path.parts) > 1 + bool(path.root) and bool(path.root or path.parts[0] == ".." or text.startswith("~"))
+
+
+def _anonymous(path: str, names: dict[str, dict[str, str]]) -> str:
+    """A path often spells its author's name, which a blind review must not see. Namesakes are numbered."""
+    is_folder = os.path.isdir(path) and ".." not in (within := Path(os.path.relpath(path))).parts  # noqa: PTH112
+    name = within.as_posix() if is_folder else PureWindowsPath(path).name
+    namesakes = names[name]
+    return namesakes.setdefault(path, f"{len(namesakes) + 1}/{name}" if namesakes else name)
 
 
 def _pins(packages: Mapping[str, Any]) -> str:

@@ -1,16 +1,17 @@
 """Adding a supplement's runs to a store. This runs none of its code."""
 
-import tempfile
 from pathlib import Path
 
 from mcexp.errors import McexpError
 from mcexp.supplement.manifest import read_manifest
-from mcexp.tracking.files import inside, writing
-from mcexp.tracking.logging import finish_run, noting_stop, start_run
+from mcexp.tracking.attempt import Attempt
+from mcexp.tracking.files import inside
+from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.mlflow_store import Store
-from mcexp.tracking.reading import latest_results
-from mcexp.tracking.record import read_origin, read_record, write_record
+from mcexp.tracking.record import read_origin, read_record
 from mcexp.tracking.run import IMPORTED_FROM, portable
+from mcexp.tracking.soundness import is_sound
+from mcexp.tracking.workbench import Workbench
 
 
 def import_runs(folder: Path, store: Store, experiment: str | None = None) -> list[tuple[str, bool]]:
@@ -26,14 +27,21 @@ def import_runs(folder: Path, store: Store, experiment: str | None = None) -> li
     for entry in manifest.runs:
         record, name = inside(folder, entry.folder), experiment or entry.experiment
         result, origin = read_record(record), read_origin(record)
-        tags = portable(entry.tags)
-        if present := latest_results(store.runs(name, identities=[origin.identity(result.config).digest])):
-            store.set_tags([run.run_id for run in present.values()], tags)
-        else:
-            run_id = start_run(store, name, result.config, origin, tags | {IMPORTED_FROM: entry.run_id})
-            with noting_stop(store, run_id), tempfile.TemporaryDirectory(prefix="mcexp-") as copy:
-                with writing(Path(copy)):
-                    write_record(result, Path(copy), origin)  # written afresh, so nothing else comes along
-                finish_run(store, run_id, result, Path(copy))
+        identity, tags = origin.identity(result.config).digest, portable(entry.tags)
+        store.prepare()
+        workbench = Workbench(store.workspace, identity)
+        with terminable(), workbench.locked():  # as in training, so that the next attempt clears up after a kill
+            finished = [run for run in store.runs(name, identities=[identity]) if run.has_result]
+            present = bool(finished) and is_sound(finished[-1])
+            if present:
+                store.set_tags([finished[-1].run_id], tags)
+            else:
+                workbench.discard()
+                workbench.save_record(result, origin)  # written afresh, so nothing else comes along
+                tags[IMPORTED_FROM] = entry.run_id
+                attempt = Attempt(store, name, result.config, origin, workbench.name, tags)
+                with attempt.running() as run_id:
+                    attempt.finish(run_id, result, origin, workbench.record)
+            workbench.clear()
         outcomes.append((name, not present))
     return outcomes

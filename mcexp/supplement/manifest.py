@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mcexp.errors import McexpError
+from mcexp.own.digests import digest
 from mcexp.tracking.files import inside
-from mcexp.tracking.identity import digest
 
 FORMAT = 1
 MANIFEST = "supplement.json"

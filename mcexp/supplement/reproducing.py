@@ -1,24 +1,25 @@
 """Training a recorded run again, from its record alone."""
 
 import tempfile
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mcexp.config.build import build
 from mcexp.config.files import input_files
-from mcexp.config.settings import Settings
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
+from mcexp.result import Result
 from mcexp.runner.trials import run_trials
 from mcexp.supplement.comparing import Verdict, changes, compare
 from mcexp.supplement.trust import foreign_code
 from mcexp.tracking import presets
 from mcexp.tracking.files import array_bytes, write_files, writing
-from mcexp.tracking.identity import with_values
+from mcexp.tracking.identity import Origin, with_values
 from mcexp.tracking.names import run_name
 from mcexp.tracking.provenance import environment
-from mcexp.tracking.record import POLICY_GROUPS, Origin, input_name, read_origin, read_record
+from mcexp.tracking.record import POLICY_GROUPS, input_name, read_origin, read_record
 
 HOW_TO_RUN: dict[str, Any] = {"tracking": {}, "workers": None, "force": False, "debug": False}
 
@@ -42,13 +43,13 @@ def reproduce(record: Path, trust: bool = False) -> Reproduction:
         require_own_code(record, "the run's sources")
     stored, origin = read_record(record), read_origin(record)
     with tempfile.TemporaryDirectory(prefix="mcexp-") as scratch:
-        repeated = run_trials(build(_settings(stored.config, origin, Path(scratch).resolve(), trust)))
+        repeated = _repeated(stored.config, origin, Path(scratch).resolve(), trust)
     changed = changes(origin.provenance, environment())
     return Reproduction(run_name(stored.config), compare(stored, repeated), changed)
 
 
-def _settings(config: dict[str, Any], origin: Origin, scratch: Path, trust: bool) -> Settings:
-    """The stored config, pointed at copies of its own files."""
+def _repeated(config: dict[str, Any], origin: Origin, scratch: Path, trust: bool) -> Result:
+    """Run the stored config, pointed at copies of its own files."""
     files = {input_name(config, key): content for key, content in origin.inputs.items()}
     moved: dict[str, Any] = {key: str(scratch / input_name(config, key)) for key in origin.inputs}
     for group in POLICY_GROUPS:
@@ -62,8 +63,10 @@ def _settings(config: dict[str, Any], origin: Origin, scratch: Path, trust: bool
     with writing(scratch):
         write_files(scratch, files)
         write_files(sources, origin.sources if trust else {})
-    settings = validated(with_values(config, moved) | HOW_TO_RUN, [sources] if trust else [])
-    for key, file in input_files(settings).items():
-        if not file.resolve().is_relative_to(scratch):
-            raise McexpError(f"{key} names a file that was not stored with the run: export it again")
-    return settings
+    has_data = trust and not all(name.endswith(".py") for name in origin.sources)
+    with chdir(sources) if has_data else nullcontext():  # where the author's code will look for it
+        settings = validated(with_values(config, moved) | HOW_TO_RUN, [sources] if trust else [])
+        for key, file in input_files(settings).items():
+            if not file.resolve().is_relative_to(scratch):
+                raise McexpError(f"{key} names a file that was not stored with the run: export it again")
+        return run_trials(build(settings))

@@ -12,12 +12,12 @@ from mcexp.config.build import build, usable_cores
 from mcexp.config.compose import Job
 from mcexp.config.composer import Composer
 from mcexp.errors import McexpError
-from mcexp.job import Plan, join_sweep, plan
+from mcexp.planning import Plan, plan, reuse
 from mcexp.sweep.hydra_app import context_of, ticket
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker, reason
 from mcexp.tracking.names import run_name
-from mcexp.tracking.run import MEMBER_OF
+from mcexp.tracking.run import MEMBER_OF, sweep_tags
 from mcexp.tracking.store import open_store
 
 
@@ -44,7 +44,7 @@ class Sweep:
 
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
         """The outcome of each job. Those that have finished before are not launched."""
-        join_sweep([planned.finished for planned in plans if planned.finished], self.name)
+        reuse(plans, sweep_tags(self.name))
         keys = [f"{planned.identity} {job.settings.tracking}" for job, planned in zip(jobs, plans, strict=True)]
         waiting: dict[str, Job] = {}
         for key, job, planned in zip(keys, jobs, plans, strict=True):

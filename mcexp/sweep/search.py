@@ -12,7 +12,7 @@ from mcexp.config.compose import job_at
 from mcexp.config.library import composing
 from mcexp.config.overrides import grid_of, is_hydra, key_of
 from mcexp.errors import McexpError
-from mcexp.job import plan
+from mcexp.planning import plan
 from mcexp.sweep.launch import Sweep
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.study import Study

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mcexp.result import Result
+from mcexp.tracking.identity import Origin
 from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
 from mcexp.tracking.mlflow_store import Store, StoreError
-from mcexp.tracking.record import Origin
-from mcexp.tracking.run import WORKBENCH, StoredRun
+from mcexp.tracking.run import FORCED, WORKBENCH, StoredRun
 
 
 @dataclass
@@ -21,12 +21,15 @@ class Attempt:
     origin: Origin
     workbench: str
     tags: Mapping[str, str]
+    _earlier: set[str] = field(default_factory=set)  # finished twins that were passed over: damaged, or replaced
 
     @contextmanager
     def running(self) -> Iterator[str]:
         """Create the run and give its id. If the block fails or is interrupted, the run says so."""
         self.store.prepare()  # slow the first time, and an interrupt meanwhile has no run to mark
-        stop_runs(self.store, self._running_here(), "KILLED", "its process died")
+        twins = self._twins()
+        self._earlier = {run.run_id for run in twins if run.has_result}
+        stop_runs(self.store, self._running_here(twins), "KILLED", "its process died")
         try:
             tags = {**self.tags, WORKBENCH: self.workbench}
             yield start_run(self.store, self.experiment, self.config, self.origin, tags)
@@ -34,23 +37,24 @@ class Attempt:
             note_stop(self.store, self._running_here(), error)
             raise
 
-    def finish(self, run_id: str, result: Result, record: Path, repeat: bool) -> str:
+    def finish(self, run_id: str, result: Result, origin: Origin, record: Path) -> str:
         """Store the result, and return the id of the run that stands for it."""
         try:
-            finish_run(self.store, run_id, result, record)
+            finish_run(self.store, run_id, result, origin, record)
         except StoreError as error:
             raise StoreError(f"{error}; the result is kept, and the same command will store it") from None
+        self.origin = origin  # which names the files that training read, too
         with suppress(StoreError):  # the result is safe, and readers count twins once anyway
-            return self._settle(run_id, repeat)
+            return self._settle(run_id)
         return run_id
 
-    def _settle(self, run_id: str, repeat: bool) -> str:
+    def _settle(self, run_id: str) -> str:
         """The lock does not reach other machines, so two may finish one configuration. The first keeps it."""
-        twins = self._twins()
+        twins = [run for run in self._twins() if run.run_id not in self._earlier]
         overtaken = [run.run_id for run in twins if run.status == "RUNNING"]
         stop_runs(self.store, overtaken, "KILLED", f"run {run_id} finished the same configuration")
         finished = sorted((run.ended or 0, run.run_id) for run in twins if run.has_result)
-        if repeat or not finished or (first := finished[0][1]) == run_id:
+        if FORCED in self.tags or not finished or (first := finished[0][1]) == run_id:
             return run_id
         self.store.set_tags([first], self.tags)
         self.store.delete_run(run_id)
@@ -59,8 +63,8 @@ class Attempt:
     def _twins(self) -> list[StoredRun]:
         return self.store.runs(self.experiment, identities=[self.origin.identity(self.config).digest])
 
-    def _running_here(self) -> Iterator[str]:
+    def _running_here(self, twins: list[StoredRun] | None = None) -> Iterator[str]:
         """Runs made under the lock that we hold: this attempt's own, or a dead process's."""
-        for run in self._twins():
+        for run in self._twins() if twins is None else twins:
             if run.status == "RUNNING" and run.tags.get(WORKBENCH) == self.workbench:
                 yield run.run_id

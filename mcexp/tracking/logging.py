@@ -16,25 +16,25 @@ from mcexp.tracking.address import scrubbed
 from mcexp.tracking.files import write_files, writing
 from mcexp.tracking.interrupts import terminable, within
 from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
-from mcexp.tracking.run import CODE, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, INPUTS, REASON
+from mcexp.tracking.run import BUILT, FAMILY, FILES, GIT_DIRTY, HEADLINE, IDENTITY, REASON, VERSION
+from mcexp.tracking.soundness import checksums
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
     from mcexp.result import Result
-    from mcexp.tracking.record import Origin
+    from mcexp.tracking.identity import Origin
 
 CTRL_C_SECONDS = 0.7  # how long a server may take to note it
 
 
 def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]) -> str:
-    identity = origin.identity(config)
-    own = {IDENTITY: identity.digest, FAMILY: identity.family, CODE: identity.code, INPUTS: json.dumps(identity.inputs)}
+    own = _identity_tags(origin, config)
     if git := origin.provenance.get("git"):
         own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
     return store.create_run(experiment, names.run_name(config), names.params(config), {**tags, **own})
 
 
-def finish_run(store: Store, run_id: str, result: Result, record: Path) -> None:
+def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record: Path) -> None:
     """Store the record in the folder `record`, with its pictures and series."""
     from mcexp.tracking import series
     from mcexp.tracking.previews import previews
@@ -44,8 +44,15 @@ def finish_run(store: Store, run_id: str, result: Result, record: Path) -> None:
         write_files(record, pictures)
     store.upload(run_id, record)
     store.log_points(run_id, series.points(result))
-    store.set_tags([run_id], {HEADLINE: json.dumps(series.headline(result))})
+    tags = {HEADLINE: json.dumps(series.headline(result)), FILES: json.dumps(checksums(record))}
+    store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
     store.end_run(run_id, "FINISHED")
+
+
+def _identity_tags(origin: Origin, config: Mapping[str, Any]) -> dict[str, str]:
+    identity = origin.identity(config)
+    tags = {IDENTITY: identity.digest, FAMILY: identity.family, BUILT: identity.built, VERSION: identity.version}
+    return {key: value for key, value in tags.items() if value}
 
 
 def stop_runs(store: Store, run_ids: Iterable[str], status: str, reason: str) -> None:

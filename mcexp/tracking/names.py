@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mcexp.own.digests import digest
 from mcexp.tracking import presets
-from mcexp.tracking.identity import digest
 
 LEADING = ("env", "schedule", "policy", "algorithm")  # always named, first what is most often swept
 TRAILING = ("trials", "episodes", "steps", "checkpoints")

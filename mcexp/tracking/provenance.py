@@ -8,7 +8,7 @@ from typing import Any
 
 import mcexp
 from mcexp.tracking.git import git_state
-from mcexp.tracking.identity import engine_files
+from mcexp.tracking.identity import RESULTS_VERSION
 
 LIBRARIES = (
     "numpy",
@@ -35,5 +35,5 @@ def environment() -> dict[str, Any]:
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "packages": {"mcexp": mcexp.__version__} | {name: version(name) for name in LIBRARIES},
-        "code": engine_files(),
+        "results_version": RESULTS_VERSION,
     }

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcexp.errors import McexpError
 from mcexp.tracking.run import IDENTITY, MEMBER_OF, REASON, StoredRun
 from mcexp.tracking.store import open_store
+from mcexp.tracking.versions import newest
 
 if TYPE_CHECKING:
     from mcexp.result import Result
     from mcexp.tracking.mlflow_store import Store
 
+MOST_NAMED = 6
 _RUN_ID = re.compile(r"[0-9a-f]{4,32}")
 _SWEEP_ID = re.compile(r"[\w.-]+")
 
@@ -26,22 +28,41 @@ def load(run_id: str, uri: str | None = None) -> Result:
     return finished_run(open_store(uri), run_id).load()
 
 
+class Selection(NamedTuple):
+    runs: list[StoredRun]
+    notes: list[str]  # about the runs that were left out
+
+
 def select(selectors: Sequence[str], uri: str | None = None) -> list[StoredRun]:
-    """The finished training runs of experiments, sweeps and run ids: oldest first, each result once."""
-    store, chosen = open_store(uri), []
+    """The finished training runs of experiments, sweeps and run ids, as they are: oldest first, each result once."""
+    return list({run.identity: run for run in _finished(open_store(uri), selectors)}.values())
+
+
+def select_newest(selectors: Sequence[str], uri: str | None = None, all_versions: bool = False) -> Selection:
+    """As `select`, but a run that has been superseded in its experiment gives way to the newest."""
+    store = open_store(uri)
+    chosen = _finished(store, selectors)
+    unlisted = {run.experiment for run in chosen} - set(selectors)
+    runs = newest(chosen, [run for experiment in unlisted for run in store.runs(experiment)], all_versions)
+    kept = {run.run_id for run in runs}
+    left = [run.run_id[:8] for run in chosen if run.run_id not in kept]
+    if not left:
+        return Selection(runs, [])
+    ids = ", ".join(left[:MOST_NAMED] + ["…"] * (len(left) > MOST_NAMED))
+    note = f"Only the newest runs are used: older ones ({ids}) were replaced by a forced run, or by other code or data."
+    return Selection(runs, [note + " --all-versions compares the versions." * (not all_versions)])
+
+
+def _finished(store: Store, selectors: Sequence[str]) -> list[StoredRun]:
+    chosen: dict[str, StoredRun] = {}
     for selector in selectors:
         named = matching(store, selector)
         if len(named) == 1 and named[0].run_id.startswith(selector):
             _check_has_result(named[0])
-        if not (finished := [run for run in named if run.has_result]):
+        if not (finished := {run.run_id: run for run in named if run.has_result}):
             raise McexpError(f"{selector!r} has no finished training run: see `mcexp runs`")
-        chosen += finished
-    return list(latest_results(chosen).values())
-
-
-def latest_results(runs: Iterable[StoredRun]) -> dict[str, StoredRun]:
-    """By identity, the newest run that has a result."""
-    return {run.identity: run for run in sorted(runs, key=lambda run: run.started) if run.has_result}
+        chosen |= finished
+    return sorted(chosen.values(), key=lambda run: run.started)
 
 
 def matching(store: Store, selector: str) -> list[StoredRun]:

@@ -5,39 +5,24 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 import yaml
-from numpy.typing import NDArray
 
 from mcexp.errors import McexpError
 from mcexp.mdp.layout import Layout
 from mcexp.result import CURVE_KEYS, Reference, Result
 from mcexp.tracking.files import inside, read_arrays, read_yaml, write_arrays, write_files, yaml_bytes
-from mcexp.tracking.identity import Identity, identify, value_at
+from mcexp.tracking.identity import Origin, value_at
 
-FORMAT = 1
+FORMAT = 2  # adds `digests` and `own` to format 1, which is read too
 INDEX = "record.json"
 POLICY_GROUPS = ("policy", "behaviour")
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, MemoryError)
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a result was made from, besides its config."""
-
-    engine: str = ""  # the digest of mcexp's own code
-    inputs: dict[str, bytes] = field(default_factory=dict)  # by the dotted key of the setting
-    sources: dict[str, bytes] = field(default_factory=dict)  # the user's own parts, by relative path
-    policies: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # by group
-    provenance: dict[str, Any] = field(default_factory=dict)
-
-    def identity(self, config: dict[str, Any]) -> Identity:
-        return identify(config, self.inputs, self.sources, self.engine)
 
 
 def write_record(result: Result, folder: Path, origin: Origin | None = None) -> None:
@@ -48,6 +33,8 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
         "engine": origin.engine,
         "inputs": list(origin.inputs),
         "sources": list(origin.sources),
+        "digests": origin.digests,
+        "own": origin.own,
         "reference": {name: value for name, value in reference.items() if name not in ("v", "q")},
         "notes": result.notes,
         "states": result.states,
@@ -109,6 +96,8 @@ def read_origin(folder: Path) -> Origin:
             sources={name: inside(folder, f"sources/{name}").read_bytes() for name in index["sources"]},
             policies={group: details[group] for group in POLICY_GROUPS if group in details},
             provenance=_provenance(json.loads(inside(folder, "versions.json").read_bytes())),
+            digests={group: str(made) for group, made in index.get("digests", {}).items()},
+            own=[group for group in index.get("digests", {}) if group in index["own"]],
         )
 
 
@@ -123,7 +112,7 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
     """The record's index. Whatever goes wrong in the block is reported as damage to the record."""
     try:
         index = json.loads(inside(folder, INDEX).read_bytes())
-        if index["format"] != FORMAT:
+        if index["format"] not in (1, FORMAT):
             raise McexpError(f"{folder} is in format {index['format']!r}, not {FORMAT}: upgrade mcexp")
         yield index
     except McexpError:
@@ -155,7 +144,7 @@ def _check_consistent(result: Result) -> None:
 
 
 def _provenance(stored: dict[str, Any]) -> dict[str, Any]:
-    if not all(isinstance(stored.get(key, {}), dict) for key in ("packages", "code")):
+    if not isinstance(stored.get("packages", {}), dict):
         raise ValueError("versions.json does not list versions by name")
     if stored.get("git") and set(stored["git"].keys()) != {"commit", "dirty"}:
         raise ValueError("versions.json does not give a git commit and its state")

@@ -5,16 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from mcexp.result import Result
+    from mcexp.tracking.identity import Origin
     from mcexp.tracking.mlflow_store import Store
 
 IDENTITY = "mcexp.identity"  # on training runs only
 FAMILY = "mcexp.family"
-CODE = "mcexp.code"
-INPUTS = "mcexp.inputs"
+BUILT = "mcexp.built"  # these two are those of `Identity`
+VERSION = "mcexp.version"
+ASKED = "mcexp.asked"  # the identity of the job before its defaults were fitted to the task
+FORCED = "mcexp.forced"
+REUSED = "mcexp.reused"  # when a job last took this run for its own, and what it called the input files
+FILES = "mcexp.files"  # the size and checksum of each artifact
+CONFIRMS = "mcexp.confirms"  # the id of the run whose result this one checks
 HEADLINE = "mcexp.headline"
 WORKBENCH = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
@@ -60,25 +66,35 @@ class StoredRun:
         return self.tags.get(FAMILY, "")
 
     @property
-    def code(self) -> str:
-        return self.tags.get(CODE, "")
-
-    @property
-    def inputs(self) -> dict[str, str]:
-        """The digest of each input file's contents, by the key of its setting."""
-        return dict(json.loads(self.tags.get(INPUTS, "{}")))
+    def version(self) -> str:
+        return self.tags.get(VERSION, "")
 
     @property
     def headline(self) -> Headline:
-        return Headline(*json.loads(self.tags[HEADLINE]))
+        match self.json_tag(HEADLINE):
+            case [str(metric), float(mean), float(low), float(high)]:
+                return Headline(metric, mean, low, high)
+        from mcexp.tracking.series import headline
+
+        return headline(self.load())
+
+    def json_tag(self, key: str) -> Any:
+        """None if it is missing or garbled, since anyone may edit tags in the UI."""
+        try:
+            return json.loads(self.tags[key])
+        except (KeyError, ValueError):
+            return None
 
     def load(self) -> Result:
-        from mcexp.tracking.record import read_record
+        return self.read()[0]
+
+    def read(self) -> tuple[Result, Origin]:
+        from mcexp.tracking.record import read_origin, read_record
 
         with self.store.artifacts(self) as folder:
-            result = read_record(folder)
+            result, origin = read_record(folder), read_origin(folder)
         result.run_id = self.run_id
-        return result
+        return result, origin
 
 
 def sweep_tags(sweep: str | None) -> dict[str, str]:
@@ -87,5 +103,8 @@ def sweep_tags(sweep: str | None) -> dict[str, str]:
 
 def portable(tags: Mapping[str, str]) -> dict[str, str]:
     """The tags that travel with a run: sweeps and labels, but nothing that a store works out for itself."""
-    derived = (IDENTITY, FAMILY, CODE, INPUTS, HEADLINE, WORKBENCH, REASON, GIT_DIRTY, IMPORTED_FROM)
-    return {key: value for key, value in tags.items() if key not in derived and not key.startswith("mlflow.")}
+    return {
+        key: value
+        for key, value in tags.items()
+        if key in (CONFIRMS, FORCED) or key.startswith(MEMBER_OF) or not key.startswith(("mcexp.", "mlflow."))
+    }

@@ -15,14 +15,17 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from mcexp import __version__
 from mcexp.errors import McexpError
+from mcexp.own.digests import digest
 from mcexp.result import Result
 from mcexp.tracking.files import read_arrays, staged, write_arrays, writing
-from mcexp.tracking.identity import digest
-from mcexp.tracking.record import Origin, read_origin, read_record, write_record
+from mcexp.tracking.identity import Origin
+from mcexp.tracking.record import read_origin, read_record, write_record
 
 Batch = dict[str, NDArray[Any]]
 
+TRIALS = f"trials-{__version__}-"  # another release may keep other arrays
 SAVE_EVERY_SECONDS = 1.0  # so a short run saves nothing
 SAVING_SHARE = 0.03  # of the time, at most
 
@@ -50,7 +53,7 @@ class Workbench:
 
     def saved_trials(self) -> list[Batch]:
         batches = []
-        for path in sorted(self.folder.glob("trials-*.npz")):
+        for path in sorted(self.folder.glob(f"{TRIALS}*.npz")):
             try:
                 batches.append(read_arrays(path))
             except (ValueError, EOFError, BadZipFile, zlib.error):  # after a power cut: train them again
@@ -83,7 +86,7 @@ class Workbench:
         if not batches:
             return
         began = time.monotonic()
-        with writing(self.folder), staged(self.folder / f"trials-{uuid.uuid4().hex}.npz") as draft:
+        with writing(self.folder), staged(self.folder / f"{TRIALS}{uuid.uuid4().hex}.npz") as draft:
             self.folder.mkdir(exist_ok=True)
             write_arrays(draft, {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]})
         self._next_save = began + max(SAVE_EVERY_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
@@ -94,15 +97,18 @@ class Workbench:
 
     def saved_record(self) -> tuple[Result, Origin] | None:
         """A result that was finished but never reached the store."""
-        if self.record.exists():
-            try:
-                return read_record(self.record), read_origin(self.record)
-            except McexpError:  # damaged, so it is made again
-                shutil.rmtree(self.record)
+        with suppress(McexpError):  # absent or damaged, so it is made again
+            result, origin = read_record(self.record), read_origin(self.record)
+            if origin.identity(result.config).digest == self.folder.name:
+                return result, origin
+        shutil.rmtree(self.record, ignore_errors=True)
         return None
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def clear(self) -> None:
         """Call once the store has the result. Whoever waits for the lock will find it there."""
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self.discard()
         with suppress(OSError):
             self._lock_file.unlink()

@@ -10,7 +10,7 @@ import mcexp
 from benchmarks.measure import Row, wall_seconds
 from benchmarks.whole import empty_folder, slowdown
 from mcexp.config.compose import settings_from
-from mcexp.job import plan
+from mcexp.planning import plan
 from mcexp.tracking.reading import select
 from mcexp.tracking.run import IDENTITY
 from mcexp.tracking.store import open_store

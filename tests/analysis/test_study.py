@@ -90,6 +90,14 @@ def test_rows_can_be_renamed_but_not_to_one_name():
     assert [arm.label for arm in study_of(runs, {"value=1e-5": "rare"}).arms] == ["rare", "schedule.value=0.1"]
     with pytest.raises(McexpError, match="fits several rows"):
         study_of(runs, {"lake": "all"})
+    with pytest.raises(McexpError, match=r"no row fits 'value=0\.2'.*'schedule\.value=0\.1'"):
+        study_of(runs, {"value=0.2": "typo"})
+    assert len(study_of(runs, {"value=0.2": "not run"}, spare_names=True).arms) == 2
+
+
+def test_predictions_of_one_policy_meet_whatever_their_caps():
+    study = study_of([run(goal="prediction", settings={"env.max_steps": cap}) for cap in (100, 3200)])
+    assert [arm.label for arm in study.contests[0].arms] == ["max_steps=100", "max_steps=3200"]
 
 
 def test_pairs_are_matched_by_seed_and_trial_not_by_order():

@@ -9,8 +9,8 @@ import pytest
 
 from mcexp import McexpError
 from mcexp.cli import main
+from mcexp.config.assembly import assemble
 from mcexp.config.compose import settings_from
-from mcexp.config.files import source_files
 from tests.support import assert_mean, final, run
 
 DOCS = Path(__file__).parents[2] / "docs" / "extending.md"
@@ -76,7 +76,7 @@ def test_an_edited_helper_is_never_run_stale():
             }
         )
         assert run(f"algorithm=mine {SMALL}").q.max() == number
-    assert set(source_files(settings_from(["algorithm=mine"]))) == {"mine.py", "helpers.py", "constants.py"}
+    assert set(assemble(settings_from(["algorithm=mine"])).sources()) == {"mine.py", "helpers.py", "constants.py"}
     assert not list(Path().rglob("__pycache__"))
 
 
@@ -139,10 +139,13 @@ def test_check_catches_a_rule_that_learns_nothing_and_ignores_its_seed(capsys):
     assert any("draw all chance from `rng`" in line for line in failures)
 
 
-def test_a_changed_global_is_never_run_stale():
-    write_rule("learn(agent, 0, 0, TARGET)\nTARGET = 1.0")
+def test_a_changed_global_is_never_run_stale(tmp_path_factory, monkeypatch):
+    library = tmp_path_factory.mktemp("elsewhere")
+    (library / "lab_tools.py").write_text("TARGET = 1.0\ndef target():\n    return TARGET\n")
+    monkeypatch.syspath_prepend(library)
+    write_rule("learn(agent, 0, 0, target())\nfrom lab_tools import target")
     assert run(f"algorithm=mine {SMALL}").q.max() == 1
-    sys.modules["mine"].TARGET = 2.0
+    sys.modules["lab_tools"].TARGET = 2.0
     with pytest.raises(McexpError, match="make it a setting"):
         run(f"algorithm=mine {SMALL}")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mcexp.cli import main
-from mcexp.config.build import build_task
 from mcexp.config.compose import settings_from
+from mcexp.config.making import build_task
 
 OPTIONS = sorted(file.stem for file in (Path(__file__).parents[2] / "conf" / "env").glob("*.yaml"))
 

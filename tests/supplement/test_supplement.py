@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -95,11 +96,16 @@ def test_a_stored_run_is_reproduced_and_a_difference_is_placed(store, capsys):
     for index in [(2, 1), (2, 2), (3, 0)]:
         edit_array(artifacts(run_id) / "details.npz", "fingerprints", index, np.invert)
     versions = json.loads((artifacts(run_id) / "versions.json").read_text())
-    versions["packages"]["numba"], versions["code"]["learning/rng.py"] = "0.1", "older"
+    versions["packages"]["numba"], versions["results_version"] = "0.1", 0
     (artifacts(run_id) / "versions.json").write_text(json.dumps(versions))
     status, output, _ = command(capsys, "reproduce", run_id)
     assert status == 1
-    for words in ("trial 2 first differs at checkpoint 2 of 3 (episode 400)", "numba 0.1 ->", "learning/rng.py", "2/4"):
+    for words in (
+        "trial 2 first differs at checkpoint 2 of 3 (episode 400)",
+        "numba 0.1 ->",
+        "results version 0 ->",
+        "2/4",
+    ):
         assert words in output
     assert len(store.runs()) == 1
 
@@ -148,8 +154,8 @@ def test_plugins_count_as_code_and_run_only_on_trust(store, capsys, monkeypatch,
     for rows in (["SF", "FG"], ["SH", "FG"]):
         Path("tiles.py").write_text(f"ROWS = {rows}")
         mcexp.run("env=pond", *SMALL)
-    assert len({run.code for run in select(["mcexp"])}) == 2
-    command(capsys, "export", "mcexp", "--out", "paper")
+    assert len({run.version for run in select(["mcexp"])}) == 2
+    command(capsys, "export", "mcexp", "--out", "paper", "--all-versions")
     received = leave_with("paper", monkeypatch, tmp_path_factory)
 
     status, _, errors = command(capsys, "reproduce", received)
@@ -210,3 +216,55 @@ def test_a_packed_supplement_is_to_be_unpacked(capsys):
     Path("supplement.zip").write_bytes(b"PK")
     assert main(["reproduce", "supplement.zip"]) == 1
     assert "unpacked" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("path", ["HERE/ada/m.csv", "ada/m.csv", "../NAME/ada/m.csv", "~/m.csv"])
+def test_no_path_names_the_author(store, capsys, monkeypatch, tmp_path, path):
+    for folder, reward in (("ada", "2"), ("ada/older", "3")):
+        Path(folder).mkdir()
+        Path(folder, "m.csv").write_text(MODEL.replace("2", reward))
+    monkeypatch.setenv("HOME", str(tmp_path / "ada"))
+    path = path.replace("HERE", str(tmp_path)).replace("NAME", tmp_path.name)
+    for typed in (path, path.replace("m.csv", "older/m.csv")):
+        job("env=file", f"env.path='{typed}'")
+    assert "\n  2/m.csv\n  m.csv\n" in command(capsys, "export", "mcexp", "--out", "paper")[1]
+    texts = [path for path in Path("paper").rglob("*") if path.suffix in (".json", ".yaml", ".md", ".txt", ".csv")]
+    assert not [path for path in texts if re.search(r"\b(ada|older)\b", f"{path} {path.read_text()}")]
+    assert command(capsys, "import", "paper", "--experiment", "theirs")[0] == 0
+    assert mcexp.compare("theirs")["exact"].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_an_export_stopped_at_any_rename_is_cured_by_the_same_command(supplement, capsys, monkeypatch, is_first):
+    class Killed(BaseException):
+        pass
+
+    job("seed=1")
+    for survived in range(4):
+        shutil.rmtree(supplement)
+        if not is_first:
+            command(capsys, "export", "paper", "--out", supplement)
+        renames, rename = iter(range(survived, -1, -1)), Path.replace
+
+        def dying(path, target, renames=renames, rename=rename):
+            if not next(renames):
+                raise Killed
+            return rename(path, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", dying)
+            with pytest.raises(Killed):
+                main(["export", "mcexp", "--out", str(supplement)])
+        assert command(capsys, "export", "mcexp", "--out", supplement)[0] == 0
+        assert not read_manifest(supplement).altered(supplement)
+
+
+def test_a_killed_import_is_cleared_up_by_the_next(supplement, store, capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("mcexp.tracking.attempt.finish_run", lambda *_: 1 / 0)
+        patch.setattr("mcexp.tracking.attempt.note_stop", lambda *_: None)  # kill -9 leaves no time for it
+        with pytest.raises(ZeroDivisionError):
+            main(["import", str(supplement), "--experiment", "theirs"])
+    assert [run.status for run in store.runs("theirs")] == ["RUNNING"]
+    assert command(capsys, "import", supplement, "--experiment", "theirs")[0] == 0
+    assert [run.status for run in store.runs("theirs")] == ["KILLED", "FINISHED"]

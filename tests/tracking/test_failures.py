@@ -14,7 +14,7 @@ import pytest
 
 import mcexp
 from mcexp.errors import McexpError
-from mcexp.job import plan
+from mcexp.planning import plan
 from mcexp.tracking.reading import select
 from tests.tracking.helpers import PATIENCE, SMALL, assert_same, command, job, settings, started, statuses, wait_until
 

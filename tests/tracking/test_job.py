@@ -10,12 +10,13 @@ import pytest
 
 import mcexp
 from mcexp.errors import McexpError
-from mcexp.job import join_sweep, plan
+from mcexp.planning import plan, reuse
 from mcexp.tracking import identity
 from mcexp.tracking.git import git_state
 from mcexp.tracking.logging import log_estimate
 from mcexp.tracking.names import params, run_name
 from mcexp.tracking.reading import select
+from mcexp.tracking.run import sweep_tags
 from tests.tracking.helpers import artifacts, assert_same, command, job, settings, statuses
 
 MODEL = "state,action,next_state,probability,reward,done\na,go,b,1,0,0\na,stop,end,1,1,1\nb,go,end,1,{},1\n"
@@ -78,7 +79,7 @@ def test_a_repeated_sweep_includes_its_skipped_runs(store):
     old = [job(f"seed={seed}", sweep="monday").run_id for seed in (0, 1)]
     plans = plan([settings(f"seed={seed}") for seed in (1, 2)])
     assert (plans[0].finished.run_id, plans[1].finished) == (old[1], None)
-    join_sweep([plans[0].finished], "tuesday")
+    reuse(plans, sweep_tags("tuesday"))
     new = job("seed=2", sweep="tuesday").run_id
     job("seed=0", sweep="friday")
     members = {sweep: [run.run_id for run in select([sweep])] for sweep in ("monday", "tuesday", "friday")}
@@ -90,7 +91,7 @@ def test_identity_is_what_decides_the_result(monkeypatch):
     usual = identity_of()
     assert identity_of("workers=1", "tracking.uri=sqlite:///other.db", "episodes=6e2", "force=true") == usual
     assert len({usual, identity_of("seed=1"), identity_of("env.gamma=0.9"), identity_of("trials=5")}) == 4
-    monkeypatch.setattr("mcexp.job.engine_digest", lambda: "edited")
+    monkeypatch.setattr(identity, "RESULTS_VERSION", identity.RESULTS_VERSION + 1)
     assert identity_of() != usual
 
 
@@ -99,12 +100,6 @@ def test_identity_follows_an_input_by_its_contents():
         Path(name).write_text(MODEL.format(reward))
     a, b, c = (identity_of("env=file", f"env.path={name}.csv") for name in "abc")
     assert a == b != c
-
-
-def test_the_engine_is_all_that_learns_and_nothing_that_draws():
-    packages = {name.partition("/")[0] for name in identity.engine_files()}
-    assert packages >= {"mdp", "envs", "learning", "runner", "policies", "config", "tabular"}
-    assert not packages & {"cli", "tracking", "sweep"}
 
 
 def test_names_say_what_is_not_a_default():

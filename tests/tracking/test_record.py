@@ -13,7 +13,8 @@ from mcexp.errors import McexpError
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Reference, Result
 from mcexp.tracking import series
-from mcexp.tracking.record import Origin, read_origin, read_record, write_record
+from mcexp.tracking.identity import Origin
+from mcexp.tracking.record import read_origin, read_record, write_record
 from tests.tracking.helpers import assert_same
 
 RECORD = Path("record")
@@ -103,7 +104,7 @@ def edit_index(**changes):
 
 def test_a_later_format_asks_for_an_upgrade():
     write_record(by_hand(), RECORD)
-    edit_index(format=2)
+    edit_index(format=99)
     with pytest.raises(McexpError, match="upgrade mcexp"):
         read_record(RECORD)
 

@@ -15,9 +15,10 @@ import pytest
 
 import mcexp
 from mcexp.errors import McexpError
-from mcexp.job import join_sweep, plan
+from mcexp.planning import plan, reuse
 from mcexp.tracking.address import locate, scrubbed
 from mcexp.tracking.reading import select
+from mcexp.tracking.run import sweep_tags
 from mcexp.tracking.store import open_store
 from tests.tracking.helpers import answers, assert_same, command, free_port, job, settings, started, wait_until
 
@@ -96,7 +97,7 @@ def test_twins_on_two_machines_count_once(relay, monkeypatch, tmp_path):
     assert (run.status, run.run_id, run.run_id) == ("FINISHED", theirs[0].run_id, ours.run_id)
     plans = plan([settings("tracking.experiment=twins", f"seed={seed}") for seed in (0, 1)])
     assert [plan.finished and plan.finished.run_id for plan in plans] == [run.run_id, None]
-    join_sweep([run], "later")
+    reuse(plans, sweep_tags("later"))
     assert [select([sweep])[0].run_id for sweep in ("ours", "theirs", "later")] == [run.run_id] * 3
 
 

@@ -7,7 +7,9 @@ from tests.tracking.helpers import job, settings
 
 
 def policy_of(run_id, *overrides):
-    return build(settings("algorithm=mc_prediction", "policy=run", f"policy.run_id='{run_id}'", *overrides)).policy
+    return build(
+        settings("algorithm=mc_prediction", "policy=run", f"policy.run_id='{run_id}'", *overrides)
+    ).method.recipe.policy
 
 
 def test_a_control_run_gives_one_trials_greedy_policy(store):

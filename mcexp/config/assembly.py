@@ -1,0 +1,110 @@
+"""A job's task and method, with all that they were made from. Nothing is solved or compiled yet."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcexp.config.behaviour import data_digest, method_digests, task_digest
+from mcexp.config.files import input_files, mentioned_files, own_groups, with_own_code
+from mcexp.config.making import build_recipe, build_task
+from mcexp.config.settings import Settings
+from mcexp.errors import McexpError
+from mcexp.learning.recipe import Recipe
+from mcexp.mdp.task import Live, Task
+from mcexp.own.files import OwnFiles
+
+_times_made: Counter[str] = Counter()
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    asked: Settings
+    settings: Settings  # with its defaults fitted to the task
+    task: Task
+    recipe: Recipe
+    inputs: dict[str, bytes]  # dotted key -> the file that it names
+    files: OwnFiles | None  # None if all the code is mcexp's
+    digests: dict[str, str]  # of each group that is the user's own, or is read from a file
+    foreseen: frozenset[Path]  # the files that the digests answer for
+
+    def in_use(self) -> AbstractContextManager[None]:
+        return self.files.in_use() if self.files else nullcontext()
+
+    def late_digest(self) -> str | None:
+        """Of the files that were first read while training, if there are any."""
+        if self.files and self.files.readings.keys() - self.foreseen:
+            return self.files.digest(leaving_out=self.foreseen)
+        return None
+
+    def sources(self) -> dict[str, bytes]:
+        """The user's modules that have run so far and the data that they have read, by path from their folder."""
+        paths = {file.absolute() for file in input_files(self.settings).values()} if self.files else set()
+        readings = [read for file, read in self.files.readings.items() if file not in paths] if self.files else []
+        return dict(sorted((read.name, read.content) for read in readings if read.name and read.content is not None))
+
+    @property
+    def repeatable(self) -> dict[str, str]:
+        """What must come out the same each time. A stepped environment is judged by its play, not by its state."""
+        world = self.task.dynamics
+        return self.digests | ({"env": world.replay} if isinstance(world, Live) else {})
+
+
+def assemble(asked: Settings) -> Assembly:
+    own, paths = own_groups(asked.config), input_files(asked)
+    digested = {*own, *(key.partition(".")[0] for key in paths)}
+    digests: dict[str, str] = {}
+    with _unchanged(paths) as inputs, with_own_code(asked) as files:
+        task = build_task(asked)
+        mentioned = _note_mentioned(asked, ["env"] if "env" in own else [], files)
+        if "env" in digested:
+            digests["env"] = task_digest(task, files if "env" in own else None)
+        if "env" in own:
+            digests["cap"] = str(task.max_steps)
+        recipe = build_recipe(asked, task)
+        mentioned |= _note_mentioned(asked, [group for group in own if group != "env"], files)
+        digests |= method_digests(recipe, sorted(digested))
+        settings = asked
+        if files:
+            files.note_installed()
+    foreseen = frozenset(files.readings if files else ())
+    assembly = Assembly(asked, settings, task, recipe, mentioned | inputs, files, digests, foreseen)
+    _times_made[data_digest(assembly.repeatable)] += 1
+    return assembly
+
+
+def refuse_unrepeatable(assembly: Assembly) -> None:
+    """The user's code must make the same thing twice."""
+    first = assembly.repeatable
+    if not assembly.files or assembly.settings.debug or _times_made[data_digest(first)] > 1:
+        return
+    twin = assemble(assembly.asked)
+    if twin.files and twin.files.digest() == assembly.files.digest():  # otherwise a file was saved meanwhile
+        for group in (group for group in first if twin.repeatable[group] != first[group]):
+            raise McexpError(
+                f"{group}={assembly.settings.config.get(group, {}).get('name', first[group])} comes out differently "
+                "each time that it is made, so no run could be repeated; seed what it draws, as with "
+                "np.random.default_rng(0)"
+            )
+
+
+@contextmanager
+def _unchanged(paths: dict[str, Path]) -> Iterator[dict[str, bytes]]:
+    """The files' contents, which must be what the block has read."""
+    contents = {key: path.read_bytes() for key, path in paths.items()}
+    yield contents
+    for key, path in paths.items():
+        if path.read_bytes() != contents[key]:
+            raise McexpError(f"{path} changed while it was being read; run the command again")
+
+
+def _note_mentioned(settings: Settings, groups: list[str], files: OwnFiles | None) -> dict[str, bytes]:
+    """Note the files that text settings name. Those that would not be found beside the sources become inputs."""
+    inputs = {}
+    for key, path in mentioned_files({group: settings.config[group] for group in groups}).items():
+        assert files is not None
+        read = files.note_data(path)
+        if read and read.content is not None and (path.is_absolute() or read.name is None):
+            inputs[key] = read.content
+    return inputs

@@ -1,0 +1,75 @@
+"""Digests of what was built for a job: equal digests mean equal behaviour, however the files were worded."""
+
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from mcexp.errors import McexpError
+from mcexp.learning.recipe import Part, Recipe
+from mcexp.mdp.task import Live, Simulator, Task
+from mcexp.own.description import KNOWN_TO_NUMBA, Description
+from mcexp.own.digests import digest_source
+from mcexp.own.files import OwnFiles
+from mcexp.own.places import is_library
+
+COMPANIONS = ("probability", "expectation")
+
+
+def task_digest(task: Task, files: OwnFiles | None) -> str:
+    """Call it before anything but the environment has been imported. The cap is left to the caller."""
+    world: Any = task.dynamics
+    if isinstance(world, Simulator):
+        does: Any = _compiled(Part(world.reset), Part(world.step)), dict(world.settings), world.start_value
+    elif isinstance(world, Live):
+        does = world.replay, files and files.digest(), _unread_code(world, files)
+    else:
+        does = tuple(getattr(world, field.name) for field in fields(world))
+    return data_digest((does, repr([*task.states]), repr([*task.actions]), float(task.gamma), repr(task.layout)))
+
+
+def method_digests(recipe: Recipe, groups: Collection[str]) -> dict[str, str]:
+    """For each of `groups` that is not the environment."""
+    policies = {"policy": recipe.policy, "behaviour": recipe.behaviour}
+    parts: Mapping[str, Any] = {"algorithm": recipe.update} | vars(recipe)
+    return {
+        group: data_digest(policies[group]) if group in policies else _compiled(parts[group])
+        for group in groups
+        if group != "env"
+    }
+
+
+def data_digest(data: Any) -> str:
+    return Description(data, lambda module: False).digest
+
+
+def _compiled(*parts: Part) -> str:
+    """mcexp's own functions are only named: the results version answers for them."""
+    everything = [*parts, *filter(None, (part.sibling(suffix) for part in parts for suffix in COMPANIONS))]
+    values = tuple((part.function, tuple(part.tables)) for part in everything)
+    described = Description(values, lambda module: module.partition(".")[0] not in {"mcexp", *KNOWN_TO_NUMBA})
+    for function in described.drawing:
+        raise McexpError(
+            f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}: {function.__name__} uses a "
+            "global random generator, so no run could be repeated; draw all chance from `rng`"
+        )
+    return described.digest
+
+
+def _unread_code(world: Live, files: OwnFiles | None) -> Any:
+    """What defines a stepped environment besides the job's own files: a notebook's cells, an installed package."""
+
+    def file_of(module: str) -> str:
+        return "" if module == "__main__" else getattr(sys.modules.get(module), "__file__", None) or ""
+
+    def is_in_memory_alone(module: str) -> bool:
+        if module.partition(".")[0] in {"mcexp", "gymnasium", *KNOWN_TO_NUMBA}:
+            return False
+        file = file_of(module)
+        return not file or not (is_library(file) or (files and Path(file) in files.code))
+
+    kinds = [base for kind in world.code if isinstance(kind, type) for base in kind.__mro__]
+    modules = sorted({kind.__module__ for kind in kinds if not kind.__module__.startswith(("gymnasium.", "typing"))})
+    installed = [file for file in map(file_of, modules) if file.endswith(".py") and is_library(file)]
+    return Description(world.code, is_in_memory_alone).digest, [digest_source(Path(f).read_bytes()) for f in installed]

@@ -1,0 +1,74 @@
+"""Whether a finished run's files are still as they were stored."""
+
+import json
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from mcexp.errors import McexpError
+from mcexp.tracking.mlflow_store import StoreError
+from mcexp.tracking.run import FILES, StoredRun
+
+PREVIEWS = (".png", "_table.csv")  # these can be drawn again from the rest
+CHUNK = 2**24
+
+
+def checksums(folder: Path) -> dict[str, list[int]]:
+    """The size and CRC-32 of each entry of a record. A folder counts as one, to keep the list short."""
+    found: dict[str, list[int]] = {}
+    for entry in sorted(folder.iterdir()):
+        size = crc = 0
+        for path in sorted(filter(Path.is_file, entry.rglob("*"))) if entry.is_dir() else [entry]:
+            with path.open("rb") as file:
+                while chunk := file.read(CHUNK):
+                    size, crc = size + len(chunk), zlib.crc32(chunk, crc)
+        found[entry.name] = [size, crc]
+    return found
+
+
+def is_sound(run: StoredRun) -> bool:
+    """False if the run must be made again. Damaged previews are restored."""
+    stored = run.json_tag(FILES)
+    if not isinstance(stored, dict) or not stored:
+        return _reads_whole(run)
+    damaged = _damaged(run, stored)
+    if damaged and all(name.endswith(PREVIEWS) for name in damaged):
+        return _reads_whole(run, redraw=True)
+    return not damaged
+
+
+def _damaged(run: StoredRun, stored: dict[str, list[int]]) -> list[str]:
+    if folder := run.store.local_folder(run):
+        try:
+            found = checksums(folder)
+        except OSError:
+            found = {}
+        return [name for name in stored if stored[name] != found.get(name)]
+    sizes = dict.fromkeys(stored, 0)  # a server's files are not fetched for this
+    for name, size in run.store.file_sizes(run).items():
+        sizes[name.partition("/")[0]] = sizes.get(name.partition("/")[0], 0) + size
+    return [name for name in stored if not isinstance(stored[name], list) or stored[name][:1] != [sizes[name]]]
+
+
+def _reads_whole(run: StoredRun, redraw: bool = False) -> bool:
+    """The slow way to tell. It leaves checksums for the next time."""
+    try:
+        result, origin = run.read()
+    except StoreError:
+        raise
+    except McexpError:
+        return False
+    if origin.identity(result.config).digest != run.identity:  # a file of text was cut short
+        return False
+    with suppress(StoreError):  # a store that may only be read
+        if redraw:
+            from mcexp.tracking.files import write_files
+            from mcexp.tracking.previews import previews
+
+            with tempfile.TemporaryDirectory(prefix="mcexp-") as pictures:
+                write_files(Path(pictures), previews(result))
+                run.store.upload(run.run_id, Path(pictures))
+        with run.store.artifacts(run) as folder:
+            run.store.set_tags([run.run_id], {FILES: json.dumps(checksums(folder))})
+    return True

@@ -1,0 +1,81 @@
+"""Which of a configuration's runs stand for it, when its code or data have changed or a run was forced."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+from mcexp.tracking.mlflow_store import now
+from mcexp.tracking.names import LONGEST_PARAM
+from mcexp.tracking.run import CONFIRMS, FORCED, REUSED, StoredRun
+
+
+def newest(chosen: Sequence[StoredRun], stored: Iterable[StoredRun], all_versions: bool = False) -> list[StoredRun]:
+    """`chosen`, with each outdated run giving its place to those of `stored` that have superseded it."""
+    asked, rivals = _by_configuration(chosen), _by_configuration([*chosen, *stored])
+    standing: dict[str, list[StoredRun]] = {}
+    for configuration, runs in asked.items():
+        experiments = {run.experiment for run in runs}
+        current, *outdated = _versions([run for run in rivals[configuration] if run.experiment in experiments])
+        for version in [current, *outdated] if all_versions else [current]:
+            standing |= {run_id: [heir] for run_id, heir in _heirs(version).items()}
+        by_seed = _by_seed(standing[run.run_id][0] for run in current)
+        for run in runs:
+            standing.setdefault(run.run_id, by_seed.get(run.params.get("seed"), []))
+        if not any(standing[run.run_id] for run in runs):  # the newest version was run on other seeds alone
+            standing[runs[0].run_id] = [run for found in by_seed.values() for run in found if CONFIRMS not in run.tags]
+    return list({heir.run_id: heir for run in chosen for heir in standing[run.run_id]}.values())
+
+
+def replaces(forced: StoredRun, run: StoredRun) -> bool:
+    """Whether `forced`, a run of the same version and configuration, was made to stand in place of `run`."""
+    same_seed = forced.params.get("seed") == run.params.get("seed")
+    return FORCED in forced.tags and same_seed and forced.started > run.started
+
+
+def reuse_tag(paths: Mapping[str, str]) -> dict[str, str]:
+    """Makes a run the newest again, as when an edit is undone. `paths` are the job's names for its input files."""
+    return {REUSED: json.dumps([now(), paths])}
+
+
+def _reuse(run: StoredRun) -> tuple[int, dict[str, str]]:
+    match run.json_tag(REUSED):
+        case [int(time), dict(paths)]:
+            return time, {key: str(path) for key, path in paths.items()}
+    return run.started, {}
+
+
+def _by_configuration(runs: Iterable[StoredRun]) -> dict[Hashable, list[StoredRun]]:
+    """Each list ends with the run that a job wanted last."""
+    found: dict[Hashable, list[StoredRun]] = defaultdict(list)
+    for run in sorted({run.run_id: run for run in runs if run.has_result}.values(), key=lambda run: _reuse(run)[0]):
+        params = {key: value for key, value in (run.params | _reuse(run)[1]).items() if key not in ("seed", "trials")}
+        is_whole = params and max(map(len, params.values())) < LONGEST_PARAM
+        found[frozenset(params.items()) if is_whole else run.family].append(run)
+    return found
+
+
+def _versions(runs: list[StoredRun]) -> list[list[StoredRun]]:
+    """One configuration's runs by their version, the newest first. Record 1 tells its version only by its family."""
+    known = {run.family: run.version for run in runs if run.version}
+    found = defaultdict(list)
+    for run in reversed(runs):
+        found[known.get(run.family, run.family)].append(run)
+    return list(found.values())
+
+
+def _heirs(version: list[StoredRun]) -> dict[str, StoredRun]:
+    """For each run's id: that run, or the latest that repeats or replaces it."""
+    heirs: dict[str, StoredRun] = {}
+    for runs in _by_seed(sorted(version, key=lambda run: -run.started)).values():
+        latest: dict[str, StoredRun] = {}
+        forced = next((run for run in runs if FORCED in run.tags), runs[0])
+        for run in runs:
+            heirs[run.run_id] = heirs[forced.run_id] if replaces(forced, run) else latest.setdefault(run.identity, run)
+    return heirs
+
+
+def _by_seed(runs: Iterable[StoredRun]) -> dict[str | None, list[StoredRun]]:
+    found = defaultdict(list)
+    for run in runs:
+        found[run.params.get("seed")].append(run)
+    return found
