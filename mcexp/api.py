@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.config.compose import settings_from
+from mcexp.config.overrides import key_of
 
 if TYPE_CHECKING:
+    from mcexp.config.settings import Settings
     from mcexp.mdp.solution import Solution
     from mcexp.result import Result
 
@@ -21,9 +24,19 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
 
 
 def solve(*overrides: str, config_dir: str | Path | None = None) -> Solution:
-    """The exact optimum of an environment, as in `solve("env=taxi")`."""
-    settings = settings_from(overrides, config_dir)
-    from mcexp.config.build import build_task
-    from mcexp.mdp import solution
+    """An environment's exact optimum, as in `solve("env=taxi")`; with "policy=...", that policy's exact values."""
+    return solved(overrides, config_dir)[0]
 
-    return solution.solve(build_task(settings))
+
+def solved(overrides: Sequence[str], config_dir: str | Path | None) -> tuple[Solution, str | None, Settings]:
+    """The solution, the name of the policy if one was asked for, and the settings."""
+    keys = {key_of(str(word)).partition(".")[0] for word in overrides}
+    prediction = ["algorithm=mc_prediction"] if "policy" in keys and "algorithm" not in keys else []
+    settings = settings_from([*prediction, *overrides], config_dir)
+    from mcexp.config.build import build_policy, build_task
+    from mcexp.mdp.solution import Solution
+
+    task = build_task(settings)
+    if "policy" not in keys:
+        return Solution(task), None, settings
+    return Solution(task, build_policy(settings, task)), settings.config["policy"]["name"], settings

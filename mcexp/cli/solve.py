@@ -12,6 +12,7 @@ from mcexp.errors import McexpError
 
 if TYPE_CHECKING:
     from mcexp.mdp.linear import Floats
+    from mcexp.mdp.solution import Solution
     from mcexp.mdp.task import Task
 
 Figures = list[tuple[float, str]]
@@ -24,56 +25,35 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--config-dir", "-cd", metavar="DIR", help="your own config folder")
     args = parser.parse_intermixed_args(argv)
 
-    from mcexp.config.compose import settings_from
+    from mcexp.api import solved
 
-    keys = {word.lstrip("+").partition("=")[0] for word in args.overrides}
-    evaluating = any(key.partition(".")[0] == "policy" for key in keys)
-    prediction = ["algorithm=mc_prediction"] if evaluating and "algorithm" not in keys else []
-    settings = settings_from([*prediction, *args.overrides], args.config_dir)
-
-    from mcexp.config.build import build_policy, build_task
-
-    task = build_task(settings)
-    if evaluating:
-        body = _evaluated(task, build_policy(settings, task), settings.config["policy"]["name"])
-    else:
-        body = _solved(task)
+    solution, policy, settings = solved(args.overrides, args.config_dir)
+    task, body = solution.task, _evaluated(solution, f"policy={policy}") if policy else _optimal(solution)
     size = f"{counted(len(task.states), 'state')}, {counted(task.n_actions, 'action')}"
     cap = counted(task.max_steps, "step")
     heading = f"{task_name(settings.config['env'])}: {size}, gamma {task.gamma:.12g}, a cap of {cap}"
     say("\n\n".join([heading, *body]))
 
 
-def _solved(task: Task) -> list[str]:
-    from mcexp.mdp.solution import solve
-
-    best = solve(task)
+def _optimal(best: Solution) -> list[str]:
     figures = [
         (best.optimal_return, "optimal return within the cap (optimal_return)"),
         (best.policy_return, "return of policy=optimal within the cap"),
         (best.start_value, "optimal value at the start, uncapped"),
         (best.random_return, "return of policy=uniform within the cap"),
-        *_undiscounted(task),
+        *_undiscounted(best.task),
     ]
-    return [_listed(figures), *_charts(task, best.model_v, best.model_policy, "policy=optimal")]
+    return [_listed(figures), *_charts(best.task, best.model_v, best.model_policy, "policy=optimal")]
 
 
-def _evaluated(task: Task, policy: Floats, name: str) -> list[str]:
-    from mcexp.mdp.capped import CappedReturns
-    from mcexp.mdp.evaluation import evaluate_policy
-    from mcexp.mdp.horizon import start_value
-    from mcexp.mdp.solution import solve
-
-    model, title = task.require_model("exact evaluation"), f"policy={name}"
-    v, _ = evaluate_policy(task, policy)
-    capped = CappedReturns(model, task.gamma, task.max_steps)(policy[None])[0]
+def _evaluated(exact: Solution, title: str) -> list[str]:
     figures = [
-        (capped, f"return of {title} within the cap"),
-        (start_value(model, v), f"value of {title} at the start, uncapped"),
+        (exact.policy_return, f"return of {title} within the cap"),
+        (exact.start_value, f"value of {title} at the start, uncapped"),
     ]
     with suppress(McexpError):  # the policy may have a value where the optimum has none
-        figures.append((solve(task).optimal_return, "optimal return within the cap (optimal_return)"))
-    return [_listed(figures), *_charts(task, v, policy, title)]
+        figures.append((exact.optimal_return, "optimal return within the cap (optimal_return)"))
+    return [_listed(figures), *_charts(exact.task, exact.model_v, exact.model_policy, title)]
 
 
 def _undiscounted(task: Task) -> Figures:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from mcexp.mdp.capped import CappedReturns
-from mcexp.mdp.evaluation import action_values
+from mcexp.mdp.evaluation import action_values, evaluate_policy
 from mcexp.mdp.horizon import best_capped_return, start_value
 from mcexp.mdp.linear import Floats
 from mcexp.mdp.optimal import optimal_policy, optimal_values
@@ -15,36 +15,45 @@ class Solution:
     """Values are uncapped, returns capped. Tables hold 0 in terminal states and NaN for illegal actions.
 
     `v`, `q` and `policy` cover the labelled states; their `model_` namesakes cover hidden ones too.
+    They are those of the policy given, or else of policy=optimal.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, policy: Floats | None = None) -> None:
         self.task = task
         self._model = task.require_model("solving")
         self.states: list[Hashable] = list(task.states)
         self.actions: list[Hashable] = list(task.actions)
-        self.model_v, self._found = optimal_values(task)
-        self.model_q = action_values(self._model, self.model_v, task.gamma)
+        self._given = policy
+        if policy is None:
+            self.model_v, self._found = optimal_values(task)
+            self.model_q = action_values(self._model, self.model_v, task.gamma)
+        else:
+            self.model_v, self.model_q = evaluate_policy(task, policy)
         self.v, self.q = self.model_v[: len(self.states)], self.model_q[: len(self.states)]
         self.start_value = start_value(self._model, self.model_v)
 
     @cached_property
     def model_policy(self) -> Floats:
+        if self._given is not None:
+            return self._given
         return optimal_policy(self._model, self.task.gamma, self.model_v, self.model_q, self._found)
 
     @property
     def policy(self) -> Floats:
-        """policy=optimal, as probabilities."""
+        """As probabilities."""
         return self.model_policy[: len(self.states)]
 
     @cached_property
     def optimal_return(self) -> float:
         """The most that any policy collects within the cap, even one that watches the clock."""
+        if self._given is not None:
+            return Solution(self.task).optimal_return
         best = best_capped_return(self._model, float(self.task.gamma), self.task.max_steps, self.model_v)
         return max(best, self.policy_return)  # two routes to one number may round apart
 
     @cached_property
     def policy_return(self) -> float:
-        """What policy=optimal collects within the cap."""
+        """What the policy collects within the cap."""
         return self.capped_return(self.model_policy)
 
     @cached_property
@@ -56,7 +65,8 @@ class Solution:
         return float(CappedReturns(self._model, self.task.gamma, self.task.max_steps)(policy[None])[0])
 
     def __repr__(self) -> str:
-        return f"Solution({len(self.states)} states, optimal_return={self.optimal_return:.6g})"
+        figure = "optimal_return" if self._given is None else "policy_return"
+        return f"Solution({len(self.states)} states, {figure}={getattr(self, figure):.6g})"
 
 
 def solve(task: Task) -> Solution:

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import mcexp
 from mcexp.cli import main
 from mcexp.config.build import build_task
 from mcexp.config.compose import settings_from
@@ -75,3 +76,16 @@ def test_a_policy_may_be_json(capsys, tmp_path):
     lake = ["env.map=[SFG]", "env.slippery=false", "env.gamma=0.5"]
     assert main(["solve", *lake, "policy=file", f"policy.path={tmp_path / 'right.json'}"]) == 0
     assert "0.5000000  return of policy=file" in capsys.readouterr().out
+
+
+def test_python_evaluates_a_policy_as_the_command_does():
+    exact = mcexp.solve("env=blackjack", "env.start=[13,2,true]", "policy=stick_20")
+    assert [exact.start_value, exact.policy_return] == pytest.approx([-0.2772] * 2, abs=1e-4)
+    assert exact.policy[exact.states.index((19, 2, False))].tolist() == [0, 1]
+    assert exact.optimal_return == mcexp.solve("env=blackjack", "env.start=[13,2,true]").optimal_return
+
+
+def test_a_policy_is_solved_under_the_tasks_own_cap():
+    exact = mcexp.solve("env=cliff", "policy=uniform")
+    assert (exact.task.max_steps, round(exact.start_value)) == (200, -65_375)
+    assert exact.policy_return == pytest.approx(exact.random_return)
