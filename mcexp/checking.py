@@ -12,12 +12,15 @@ from mcexp.config.library import user_folders
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed
 from mcexp.config.validate import PARTS
+from mcexp.errors import McexpError
 from mcexp.result import Result
 from mcexp.runner.trials import run_trials
 
 # Small tasks that any sound method solves. Between them: chance, discounting, loops and illegal actions.
+# At these odds a gambler who ignores the discount plays timidly, and does worse than a random one.
+IN_A_HURRY = "env=gambler env.goal=10 env.p_heads=0.7 env.gamma=0.5"
 SOLVED = {
-    "control": ("env=blackjack", "env=gridworld env.gamma=0.9", "env=gambler env.goal=10"),
+    "control": ("env=blackjack", "env=gridworld env.gamma=0.9", IN_A_HURRY),
     "prediction": ("env=random_walk env.gamma=0.9", "env=gridworld env.gamma=0.9", "env=gambler env.goal=10"),
 }
 PASS_MARK = {"control": 0.5, "prediction": 0.8}
@@ -40,17 +43,26 @@ def findings(overrides: Sequence[str], config_dir: str | Path | None = None) -> 
     keys = {word.lstrip("+").partition("=")[0].partition(".")[0] for word in overrides}
     small = [] if "trials" in keys else ["trials=8"]
     small += [] if keys & {"episodes", "steps"} else ["episodes=30000"]
-    goal = settings_from(overrides, config_dir).config["algorithm"]["goal"]
-    # An environment of the user's choosing may be of any difficulty, so no score is demanded there.
-    tasks = [""] if "env" in keys else SOLVED[goal]
-    jobs = [settings_from([*overrides, *small, *task.split()], config_dir) for task in tasks]
-    for job in jobs:
-        yield _learns(job, PASS_MARK[goal] if "env" not in keys else -np.inf)
-    yield _repeats(jobs[0])
-    with blamed("running in plain Python"):
+    config = settings_from(overrides, config_dir).config
+    goal = config["algorithm"]["goal"]
+    if "env" in keys:  # of the user's choosing, and so of any difficulty: no score is demanded there
+        tasks, pass_mark = [""], -np.inf
+    else:
+        tasks, pass_mark = list(SOLVED[goal]), PASS_MARK[goal]
+        if config.get("schedule", {}).get("name") == "greedy":  # nothing else would try the other actions
+            small.append("algorithm.starts=exploring")
+    jobs = [settings_from([*small, *overrides, *task.split()], config_dir) for task in tasks]
+    try:
         for job in jobs:
-            _run(replace(job, debug=True), steps=2_000, trials=1, checkpoints=1)
-    yield Finding(True, "runs in plain Python, with every index in range")
+            yield _learns(job, pass_mark)
+        yield _repeats(job := jobs[0])
+        with blamed("running in plain Python"):
+            for job in jobs:
+                _run(replace(job, debug=True), steps=2_000, trials=1, checkpoints=1)
+    except McexpError as error:
+        yield Finding(False, f"{job.config['env']['name']}: {error}")
+    else:
+        yield Finding(True, "runs in plain Python, with every index in range")
 
 
 def _learns(settings: Settings, pass_mark: float) -> Finding:
