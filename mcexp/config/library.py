@@ -18,6 +18,7 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.default_element import ConfigDefault, GroupDefault
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
 from hydra.plugins.config_source import ConfigResult
@@ -53,7 +54,7 @@ def stamp(folders: tuple[Path, ...]) -> tuple[object, ...]:
         for entry in (f"{parent}/{name}" for name in names if name.endswith((".yaml", ".yml")))
         if os.access(entry, os.R_OK)
     ]
-    return (GlobalHydra.instance().is_initialized(), *files)
+    return (*map(_is_running_apps, folders), *files)
 
 
 class Library(ConfigRepository):
@@ -67,6 +68,7 @@ class Library(ConfigRepository):
         super().__init__(self.search_path)
         self._built_in = next(source for source in self.sources if source.provider == "main")
         self._project = self._project_config()
+        self.project_groups = groups_named(self._project) if self._project else set()
 
     def config_exists(self, config_path: str) -> bool:
         return config_path == _PROJECT or super().config_exists(config_path)
@@ -99,30 +101,63 @@ class Library(ConfigRepository):
             for default in deepcopy(self._project.defaults_list or []):
                 if isinstance(default, GroupDefault) and (group := str(default.group).lstrip("/")) in ours:
                     ours[group].value = default.value
-                elif not default.is_self():
+                elif default.is_override():  # Hydra wants these last
                     primary.defaults_list.append(default)
+                elif not default.is_self():
+                    primary.defaults_list.insert(primary.defaults_list.index(ours["experiment"]), default)
             before_experiment = primary.defaults_list.index(ours["experiment"])
             primary.defaults_list.insert(before_experiment, ConfigDefault(path=_PROJECT, package="_global_"))
         return primary
 
     def _project_config(self) -> ConfigResult | None:
         """The user's config.yaml, unless it belongs to a Hydra app of their own."""
-        found = [s for s in self.sources if s.provider == "user" and s.is_config(PRIMARY)]
-        if not found or GlobalHydra.instance().is_initialized():
-            return None
-        project = self._with_defaults(found[0].load_config(PRIMARY))
         known = [*GROUPS, "cases", *map(str, self._built_in.load_config(PRIMARY).config)]
-        named = [str(d.group).lstrip("/") for d in project.defaults_list or [] if isinstance(d, GroupDefault)]
-        for key in [*map(str, project.config), *named]:
-            if not get_close_matches(key.split("/")[0], known, cutoff=0.8):  # a near miss is refused as a typo
-                path = Path(found[0].path, "config.yaml")
-                warnings.warn(f"{path} is not used: it sets {key}, so it is another program's", stacklevel=1)
-                return None
-        return project
+        for source in self.sources:
+            if source.provider != "user" or _is_running_apps(Path(source.path)):
+                continue
+            path = Path(source.path, "config.yaml")
+            if path.is_file():
+                project = self._with_defaults(source.load_config(PRIMARY))
+                if _is_ours(path, list(map(str, project.config)), groups_named(project), known):
+                    return project
+            elif (misnamed := path.with_suffix(".yml")).is_file() and set(known) & set(OmegaConf.load(misnamed)):
+                raise McexpError(f"Hydra reads only .yaml files; rename {misnamed}")
+        return None
 
     def _with_defaults(self, loaded: ConfigResult) -> ConfigResult:
         listed = self._extract_defaults_list(PRIMARY, loaded.config)
         return replace(loaded, defaults_list=self._create_defaults_list(PRIMARY, listed))
+
+
+def groups_named(loaded: ConfigResult) -> set[str]:
+    """The groups for which a file's defaults list chooses an option."""
+    return {str(entry.group).lstrip("/") for entry in loaded.defaults_list or [] if isinstance(entry, GroupDefault)}
+
+
+def _is_ours(path: Path, keys: list[str], groups: set[str], known: list[str]) -> bool:
+    """One key of ours makes a config.yaml ours, and then all of it must be: none is dropped for another's sake."""
+    telling = [name for name in (*keys, *sorted(groups)) if name.partition("/")[0] != "hydra"]  # any app has those
+    strange = [name for name in telling if not get_close_matches(name, known, cutoff=0.8)]  # no mere typo
+    if strange and not set(telling) & set(known):
+        warnings.warn(f"{path} is not used: it sets {strange[0]}, so it is another program's", stacklevel=1)
+        return False
+    if unknown := [key for key in keys if key not in known]:
+        elsewhere = "remove it, or run mcexp from another folder if this file is another program's"
+        mend = elsewhere if unknown[0] in strange else suggestion(unknown[0], known)
+        raise McexpError(f"{path} sets {unknown[0]}, which is not a setting; {mend}")
+    return True
+
+
+def _is_running_apps(folder: Path) -> bool:
+    """Whether a Hydra app is running that may have read the config.yaml in this folder."""
+    if not GlobalHydra.instance().is_initialized():
+        return False
+    if HydraConfig.initialized() and Path(HydraConfig.get().job.config_name or "").stem != PRIMARY:
+        return False
+    homes = [source for source in GlobalHydra.instance().config_loader().get_sources() if source.provider != "hydra"]
+    return any(
+        Path(home.path).resolve() == folder if home.scheme() == "file" else home.provider == "main" for home in homes
+    )
 
 
 @contextmanager

@@ -122,7 +122,7 @@ def test_a_copy_of_the_built_in_config_file_changes_nothing():
 
 
 def test_another_programs_config_file_is_passed_over_aloud():
-    write("conf/config.yaml", "trials: 7\ndatabase: mysql")
+    write("conf/config.yaml", "database: mysql\nscheduler: cosine\nhydra: {job: {name: theirs}}")
     with pytest.warns(UserWarning, match="config.yaml is not used: it sets database"):
         assert config()["trials"] == 50
 
@@ -140,6 +140,10 @@ def test_a_setting_that_only_the_function_declares_can_be_given():
         ("conf/env/x.yaml", "a: 1\n b: [", ["env=x"], r"x.yaml, line 2, is not valid YAML"),
         ("conf/env/x.yaml", "- 1", ["env=x"], "is a list"),
         ("conf/config.yaml", "trails: 3", [], "did you mean trials"),
+        ("conf/config.yaml", "trials: 3\nepisodes: 10\nauthor: me", [], "config.yaml sets author, which is not a"),
+        ("conf/config.yaml", "defaults: [{env: taxi}]\nauthor: me", [], "config.yaml sets author, which is not a"),
+        ("conf/config.yaml", "defaults: [{database: mysql}]\ntrials: 3", [], "there is no database=mysql"),
+        ("conf/config.yml", "trials: 3", [], "only .yaml files; rename"),
         ("conf/experiment/x.yaml", "env: taxi", ["experiment=x"], "override /env: taxi"),
         ("conf/experiment/x.yaml", "defaults: [{override /env: taxy}]", ["experiment=x"], "did you mean taxi"),
         ("conf/experiment/x.yaml", "schedule: {valeu: 1}", ["experiment=x", "env=taxi"], "schedule.value"),
@@ -187,3 +191,10 @@ def test_inside_a_users_hydra_app_neither_side_disturbs_the_other(tmp_path, monk
         assert hydra.compose("theirs").colour == "red"
         assert str(hydra.version.getbase()) == "1.2"
     assert not recwarn.list
+
+
+def test_an_app_that_runs_from_another_folder_leaves_the_projects_config_in_force(tmp_path):
+    write("conf/config.yaml", "trials: 7")
+    write("theirs/config.yaml", "colour: red")
+    with hydra.initialize_config_dir(str(tmp_path / "theirs"), version_base="1.3"):
+        assert config()["trials"] == 7
