@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
 from mcexp.config.composer import Composer, composer_for
+from mcexp.config.idle import AN_AVERAGE, idle_keys
 from mcexp.config.library import composing
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.schema import suggestion
@@ -26,6 +27,7 @@ class Job:
     settings: Settings
     asked: frozenset[str]  # every key that the command or an experiment file sets for it
     unused: frozenset[str]  # those that do not apply to it
+    reasons: dict[str, str]  # why not, for those that its config holds all the same
 
 
 def settings_from(overrides: Sequence[str], config_dir: str | Path | None = None) -> Settings:
@@ -59,19 +61,43 @@ def jobs_of(words: Sequence[str], composer: Composer) -> list[Job]:
     refuse_unused(jobs, command, composer)
     distinct: dict[str, Job] = {}
     for job in jobs:
-        distinct.setdefault(json.dumps([job.settings.config, job.raw.get("tracking")], default=str), job)
+        telling = [job.settings.config, sorted(job.settings.open_keys), job.raw.get("tracking")]
+        distinct.setdefault(json.dumps(telling, default=str), job)
     return list(distinct.values())
 
 
 def job_at(overrides: Mapping[str, Any], composer: Composer, moment: dict[str, Any]) -> Job:
     composed = composer.compose(overrides, moment)
-    settings = validated(composed.raw, composer.code_folders)
     given = {key for key, value in overrides.items() if value is not None or key in composed.dropped}
     given = {key for key in given if key in PARTS or not composer.is_group(key)}
     asked = frozenset(given | composed.experiment_keys | composed.dropped)
-    unused = frozenset(key for key in asked if not _applies(key, settings))
+    idle = idle_keys(composed.raw, composer.code_folders)
+    reasons = {key: why for key in asked if (why := idle.get(key) or idle.get(key.partition(".")[0]))}
+    if overrides.get("step_size") == "sample_average" and reasons.get("step_size") == AN_AVERAGE:
+        asked -= {"step_size"}  # true, if needless
+    if reasons.keys() & overrides.keys():  # back to their defaults, so that jobs which differ only in them merge
+        composed = composer.compose({key: value for key, value in overrides.items() if key not in reasons}, moment)
+    settings = validated(composed.raw, composer.code_folders)
+    settings = replace(settings, open_keys=_open_keys(settings.config, composed.chosen_keys))
+    unused = frozenset(key for key in asked if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}
-    return Job(applied, composed.raw, settings, asked, unused)
+    return Job(applied, composed.raw, settings, asked, unused, reasons)
+
+
+def _open_keys(config: Mapping[str, Any], chosen: frozenset[str]) -> frozenset[str]:
+    """The built-in defaults that `defaults.fitted` may change to suit the task."""
+    rule, keys = config["algorithm"]["_target_"], set()
+    untouched = config.keys() - {key.partition(".")[0] for key in chosen}
+    if config["algorithm"]["goal"] == "prediction":
+        if config["env"]["_target_"].startswith("mcexp."):
+            keys = {"env.max_steps"} - chosen
+        if rule == "mcexp.learning.temporal_difference.td0" and config["step_size"]["name"] == "polynomial":
+            keys |= untouched & {"step_size"}
+    elif rule == "mcexp.learning.off_policy.control":
+        keys = {"algorithm.initial_value", "algorithm.truncation"} - chosen
+        if keys:
+            keys |= untouched & {"schedule"}
+    return frozenset(keys)
 
 
 def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Composer) -> None:
@@ -84,15 +110,17 @@ def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Com
             options = composer.settings_by_option(group) if name else {}
             name = name.partition(".")[0]
             owners = [option for option, names in options.items() if name in names]
-            if name and not owners:
+            if name and not owners and not _applies(key, job.settings):
                 known = sorted({n for names in options.values() for n in names} - {"name", "_target_"})
                 raise McexpError(f"{key} is not a setting; {suggestion(name, known, f'{group}.')}")
             if key in command or not changed:
-                raise McexpError(_why_unused(key, owners, job.settings.config))
+                raise McexpError(_why_unused(key, owners, job))
 
 
-def _why_unused(key: str, owners: list[str], config: dict[str, Any]) -> str:
-    group = key.partition(".")[0]
+def _why_unused(key: str, owners: list[str], job: Job) -> str:
+    group, config = key.partition(".")[0], job.settings.config
+    if key in job.reasons:
+        return f"{key} does not apply to {job.reasons[key]}"
     if group == "episodes":
         return "episodes does not apply under a budget of steps; give one of the two"
     if group in config and owners and config[group]["name"] not in owners:

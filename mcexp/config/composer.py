@@ -16,7 +16,7 @@ from hydra._internal.defaults_list import create_defaults_list
 from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from omegaconf import OmegaConf
 
-from mcexp.config.library import GROUPS, PRIMARY, Library, stamp, user_folders
+from mcexp.config.library import GROUPS, PRIMARY, Library, groups_named, stamp, user_folders
 from mcexp.config.user_code import load_function
 from mcexp.config.validate import CHOICES, PARTS, settings_schema
 from mcexp.errors import McexpError
@@ -32,6 +32,7 @@ class Merged:
     choices: dict[str, str | None]
     own_keys: frozenset[str]  # settings that a part's own file declares, such as schedule.c
     experiment_keys: frozenset[str]  # settings of parts that the experiment file gives
+    chosen_keys: frozenset[str]  # groups and settings that it, or any file of the user's, gives
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Composed:
     raw: dict[str, Any]  # resolved plain data, without `hydra` and `cases`
     dropped: frozenset[str]  # settings that the chosen parts do not have
     experiment_keys: frozenset[str]
+    chosen_keys: frozenset[str]  # all that is not left to a built-in default
 
 
 class Composer:
@@ -88,7 +90,7 @@ class Composer:
             if not self._takes(group, raw[group], name):
                 del raw[group][name]
                 dropped.add(key)
-        return Composed(raw, frozenset(dropped), merged.experiment_keys)
+        return Composed(raw, frozenset(dropped), merged.experiment_keys, merged.chosen_keys.union(overrides))
 
     def settings_by_option(self, group: str) -> dict[str, list[str]]:
         """The settings that each option of a group declares."""
@@ -110,6 +112,7 @@ class Composer:
         layers: list[dict[str, Any]] = []
         own: set[str] = set()
         experiment: set[str] = set()
+        theirs = set(self.library.project_groups)
         for default in listed.defaults:
             path, package = str(default.config_path), default.package or ""
             if path.startswith("hydra/") and package.startswith("hydra"):
@@ -124,6 +127,8 @@ class Composer:
             own |= {key for key in _part_keys(layer) if key.partition(".")[0] in (package, path.split("/")[0])}
             if path.startswith("experiment/"):
                 experiment |= _part_keys(layer)
+            if path.startswith("experiment/") or loaded.provider != "main":
+                theirs |= _part_keys(layer) | groups_named(loaded)
         data: Any = OmegaConf.to_container(OmegaConf.merge(*layers))
         chosen = dict(listed.overrides.known_choices)
         # Another file's settings for a group do not turn that group on.
@@ -131,7 +136,7 @@ class Composer:
             data["tracking"] = {}
         if "_target_" not in (data.get("behaviour") or {}) and not chosen.get("behaviour"):
             data.pop("behaviour", None)
-        return Merged(data, chosen, frozenset(own), frozenset(experiment))
+        return Merged(data, chosen, frozenset(own), frozenset(experiment), frozenset(theirs))
 
 
 def composer_for(config_dir: str | Path | None) -> Composer:
