@@ -1,5 +1,6 @@
 # @package _global_
 # Learn the greedy policy from an exploring one, or from `behaviour` (Sutton and Barto, 5.7).
+# Where steps cost, truncation, initial_value and the schedule are fitted to the task, unless you set them.
 
 algorithm:
   name: off_policy_control

@@ -1,5 +1,6 @@
 # @package _global_
 # One-step temporal-difference prediction (Sutton and Barto, 6.1).
+# Where episodes are long, the step size is fitted to the task, unless you set it.
 defaults:
   - override /step_size: polynomial
 

@@ -13,7 +13,11 @@ cases:
   - {algorithm: mc_control, schedule: constant}
   # It learns only from an episode's greedy tail. So it must explore little, and start below every
   # return, or an untried action would look best and cut the tail short.
-  - {algorithm: off_policy_control, schedule: constant, schedule.value: 0.05, algorithm.initial_value: -200}
+  - algorithm: off_policy_control
+    schedule: constant
+    schedule.value: 0.05
+    algorithm.initial_value: -200
+    algorithm.truncation: cut
 
 tracking:
   experiment: racetrack

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.config.defaults import fitted
 from mcexp.config.files import input_files, named_modules, source_files
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed, importable
@@ -24,12 +25,13 @@ ROLLOUTS = 20
 
 
 def build(settings: Settings) -> Experiment:
-    config, task = settings.config, build_task(settings)
+    task = build_task(settings)
+    settings, task, recipe = fitted(settings, task, build_recipe(settings, task))
+    config = settings.config
     unit = "steps" if "steps" in config else "episodes"
     # Python steps one live environment at a time, however many threads wait for it.
     workers = 1 if isinstance(task.dynamics, Live) else settings.workers or usable_cores()
     check_memory(task, config["trials"], min(config["checkpoints"], config[unit]), workers)
-    recipe = build_recipe(settings, task)
     truth = truth_for(recipe, task)
     budget = Budget(*(float(config.get(key, np.inf)) for key in Budget._fields))
     method = Method(recipe, task, budget, settings.debug)
