@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from mcexp.learning import off_policy
+from mcexp.learning.reads import completes_episodes, uses_step_size
 from mcexp.learning.step_sizes import sample_average
+from mcexp.mdp.lengths import RARE, discount_horizon
 from mcexp.mdp.task import Live
 from mcexp.runner.batch import CURVE, Batch
 from mcexp.runner.experiment import Experiment
@@ -15,36 +19,49 @@ FEW_EFFECTIVE_EPISODES = 10
 
 
 def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
-    recipe, cap = experiment.method.recipe, experiment.method.task.max_steps
+    recipe = experiment.method.recipe
     episodes = np.diff(trials[CURVE + "episode"], axis=1, prepend=0)
-    capped = np.nansum(trials[CURVE + "truncated_share"] * episodes) / max(episodes.sum(), 1)
-
-    def in_trials(flags: Any) -> str:
-        return f"In {flags.sum():,} of {len(flags):,} trials"
-
     if not trials["saw_reward"].any():
-        yield "No trial ever saw a reward, so there was nothing to learn from; explore more, or for longer."
+        mend = "explore more, or for longer" if recipe.behaviour is None else "raise the budget, or use another policy"
+        yield f"No trial ever saw a reward, so there was nothing to learn from; {mend}."
     if (idle := ~episodes.any(axis=1)).any():
-        yield f"{in_trials(idle)} no episode finished within the budget; raise steps."
-    if capped > 0.5:
-        yield f"Most episodes ({capped:.0%}) were capped at env.max_steps={cap}."
-    if recipe.truncation == "bootstrap" and recipe.step_size.function is sample_average and capped > TIGHT_CAP:
-        yield (
-            f"Capped episodes ({capped:.0%}) are completed from estimates that 1/N steps are slow to forget; "
-            f"raise env.max_steps{'' if recipe.update.is_weighted else ', or use step_size=harmonic'}."
-        )
-    if trials["completed_from_guess"].any():
-        yield (
-            f"{in_trials(trials['completed_from_guess'])} a capped episode was completed from a state that was "
-            "never updated, which biases the values; raise env.max_steps, or use algorithm.starts=exploring."
-        )
+        yield f"{_in_trials(idle)} no episode finished within the budget; raise steps."
+    capped = np.nansum(trials[CURVE + "truncated_share"] * episodes) / max(episodes.sum(), 1)
+    yield from _about_the_cap(experiment, float(capped), trials["completed_from_guess"])
     if trials["endless"].any():
-        yield f"{in_trials(trials['endless'])} the greedy policy may never terminate: only the cap ends its loop."
+        yield f"{_in_trials(trials['endless'])} the greedy policy may never terminate: only the cap ends its loop."
     if (broken := ((trials["visits"] > 0) & ~np.isfinite(trials["table"])).any(axis=(1, 2))).any():
-        yield f"{in_trials(broken)} an estimate overflowed or is not a number."
+        yield f"{_in_trials(broken)} an estimate overflowed or is not a number."
     if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and recipe.goal == "prediction":
         size = np.median(sizes[:, -1])
-        if size < FEW_EFFECTIVE_EPISODES:
+        if size < min(FEW_EFFECTIVE_EPISODES, np.median(episodes.sum(axis=1)) / 2):
             yield f"The effective sample size is only {size:.1f} episodes; use a behaviour closer to the policy."
     if isinstance(world := experiment.method.task.dynamics, Live) and world.advice:
         yield f"This environment was stepped in Python and scored by rollouts; {world.advice}."
+
+
+def _about_the_cap(experiment: Experiment, capped: float, guessed: NDArray[np.bool_]) -> Iterator[str]:
+    recipe, task = experiment.method.recipe, experiment.method.task
+    bootstraps = recipe.truncation == "bootstrap"
+    faded = bootstraps and task.max_steps >= discount_horizon(task.gamma)  # little then rests on what follows the cap
+    if capped > (0.99 if faded else 0.5):
+        yield f"Most episodes ({capped:.0%}) were capped at env.max_steps={task.max_steps}."
+    # Off-policy control leaves most states at their initial value by design.
+    if faded or not bootstraps or not completes_episodes(recipe.update) or recipe.update.function is off_policy.control:
+        return
+    steps = uses_step_size(recipe.update)
+    averages = recipe.step_size.function is sample_average if steps else recipe.update.is_weighted
+    if averages and capped > TIGHT_CAP:
+        yield (
+            f"Capped episodes ({capped:.0%}) are completed from estimates that 1/N steps are slow to forget; "
+            f"raise env.max_steps{', or use step_size=harmonic' if steps else ''}."
+        )
+    if guessed.any() and capped > RARE:
+        yield (
+            f"{_in_trials(guessed)} a capped episode was completed from a state that was never updated, which "
+            f"biases the values; raise env.max_steps{', or use algorithm.starts=exploring' if task.model else ''}."
+        )
+
+
+def _in_trials(flags: Any) -> str:
+    return f"In {flags.sum():,} of {len(flags):,} trials"
