@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcexp.config.behaviour import data_digest, method_digests, task_digest
+from mcexp.config.defaults import fitted
 from mcexp.config.files import input_files, mentioned_files, own_groups, with_own_code
 from mcexp.config.making import build_recipe, build_task
 from mcexp.config.settings import Settings
@@ -65,7 +66,7 @@ def assemble(asked: Settings) -> Assembly:
         recipe = build_recipe(asked, task)
         mentioned |= _note_mentioned(asked, [group for group in own if group != "env"], files)
         digests |= method_digests(recipe, sorted(digested))
-        settings = asked
+        settings, task, recipe = fitted(asked, task, recipe)
         if files:
             files.note_installed()
     foreseen = frozenset(files.readings if files else ())

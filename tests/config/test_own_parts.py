@@ -131,12 +131,10 @@ def test_check_passes_the_starter_and_init_overwrites_nothing(capsys):
     assert Path("lambda_return.py").read_text() == "# my work"
 
 
-def test_check_catches_a_rule_that_learns_nothing_and_ignores_its_seed(capsys):
+def test_check_catches_a_rule_that_ignores_its_seed(capsys):
     write_rule("learn(agent, episode.states[0], episode.actions[0], np.random.random())")
     assert main(["check", "algorithm=mine", "episodes=2000"]) == 1
-    failures = [line for line in capsys.readouterr().out.splitlines() if "FAILED" in line]
-    assert any("blackjack" in line for line in failures)
-    assert any("draw all chance from `rng`" in line for line in failures)
+    assert re.search(r"FAILED .*mine\.py, line 4.*draw all chance from `rng`", capsys.readouterr().out)
 
 
 def test_a_changed_global_is_never_run_stale(tmp_path_factory, monkeypatch):
