@@ -3,13 +3,17 @@
 import atexit
 import gc
 import os
+import re
 import sys
+import traceback
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from itertools import pairwise
 from keyword import iskeyword
 
 from mcexp.errors import McexpError
+from mcexp.tracking.address import refuse_secret, scrubbed
 
 COMMANDS = {
     "ui": "open the MLflow UI on your runs",
@@ -26,6 +30,7 @@ COMMANDS = {
     "check": "try your own parts on solved tasks",
 }
 INTERRUPTED = 130
+TAKES_ADDRESS = re.compile(r"--uri=|\+*(tracking\.uri=|tracking=\{|hydra\.sweeper\.storage=)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # at exit, takes over a second of every command, and would delay Ctrl-C.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    sys.excepthook = _print_traceback
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         status = _dispatch(words) or 0
@@ -49,7 +55,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
 
 
+def _print_traceback(kind: type[BaseException], error: BaseException, trace: object) -> None:
+    print(scrubbed("".join(traceback.format_exception(error))), end="", file=sys.stderr)
+
+
 def _dispatch(words: list[str]) -> int | None:
+    for before, word in pairwise(["", *words]):
+        if before != "--uri" and not TAKES_ADDRESS.match(word):
+            refuse_secret(word)
     name = words[0] if words else ""
     if name in COMMANDS:
         return import_module(f"mcexp.cli.{name}{'_' * iskeyword(name)}").main(words[1:])

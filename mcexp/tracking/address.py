@@ -7,9 +7,11 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from mcexp.errors import McexpError
+from mcexp.secrecy import STARS, holds_secret, starred
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"
+SECRET_VARIABLE = re.compile(r"(MLFLOW|DATABRICKS|AWS|AZURE|PG)\w*(TOKEN|PASSWORD|SECRET|_KEY|CONNECTION_STRING)")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Address:
         scheme, _, rest = self.uri.partition("://")
         start, end = rest.rfind("@") + 1, (rest + "?").find("?")
         # A "?" before the last "@" may lie in a password or begin a query, and then no part is safe to show.
-        return f"{scheme}://{rest[start:end] or '***'}"
+        return f"{scheme}://{rest[start:end] or STARS}"
 
     @property
     def is_server(self) -> bool:
@@ -34,7 +36,7 @@ class Address:
 
 def locate(uri: str | None = None) -> Address:
     """The store at `uri`, else at MLFLOW_TRACKING_URI, else in the working folder."""
-    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI)
+    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI).strip()
     if uri.startswith(SQLITE):
         database = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).expanduser().resolve()
         try:
@@ -56,15 +58,32 @@ def sqlite_uri(database: Path) -> str:
     return SQLITE + quote(database.as_posix(), safe="/: ")
 
 
+def refuse_secret(text: str) -> None:
+    """For anything but the store's address, since it may end up in a run, on a page or in a file's name."""
+    if holds_secret(text):
+        raise McexpError(
+            "an address with a password or token was given where it would be printed or stored: "
+            "only --uri, tracking.uri and MLFLOW_TRACKING_URI take one"
+        )
+
+
 def scrubbed(text: str, uri: str | None = None) -> str:
-    """`text` with every password or token of the tracking address starred out."""
+    """What a library said, with the secrets of the tracking address and of the environment starred out."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "")
+    secrets = [] if uri.startswith(SQLITE) else _secrets_in(uri)
+    for name, value in os.environ.items():
+        if SECRET_VARIABLE.fullmatch(name):
+            secrets += value.split()
+    forms = {form for secret in secrets for form in (secret, quote(secret), unquote(secret), repr(secret)[1:-1])}
+    text = re.sub(r"\b(Bearer|Basic) [\w+/=.~-]{8,}", rf"\1 {STARS}", starred(text))  # a server may echo the header
+    for secret in sorted(filter(None, forms), key=len, reverse=True):
+        text = text.replace(secret, STARS)
+    return text
+
+
+def _secrets_in(uri: str) -> list[str]:
     user, _, password = uri.split("://", 1)[-1].rpartition("@")[0].partition(":")
     query = uri.partition("?")[2]
     # A library that splits the address in the wrong place quotes only a piece of the secret.
-    pieces = re.split(r"[/?#@:&]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
-    secrets = [password or user, query, *(piece for piece in pieces if len(piece) > 2)]
-    forms = {form(secret) for secret in secrets for form in (str, quote, unquote) if secret}
-    for secret in sorted(forms, key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return text
+    pieces = re.split(r"[/?#@:&\s]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
+    return [password or user, query, *(piece for piece in pieces if len(piece) > 2)]

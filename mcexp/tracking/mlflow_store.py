@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcexp.errors import McexpError
-from mcexp.tracking.address import Address, scrubbed
+from mcexp.tracking.address import Address, refuse_secret, scrubbed
 from mcexp.tracking.interrupts import within
 from mcexp.tracking.mlflow_setup import collecting_later, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
@@ -190,7 +190,7 @@ class Store:
             listed = client.list_artifacts(run.run_id, folder)
         sizes: dict[str, int] = {}
         for file in listed:
-            sizes |= self.file_sizes(run, file.path) if file.is_dir else {file.path: file.file_size}
+            sizes |= self.file_sizes(run, file.path) if file.is_dir else {file.path: file.file_size or 0}
         return sizes
 
     @contextmanager
@@ -205,6 +205,8 @@ class Store:
             yield Path(folder)
 
     def create_run(self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> str:
+        for text in (experiment, name, *params.values(), *tags.values()):
+            refuse_secret(text)
         with self._calling() as client:
             from mlflow.entities import Param
 
