@@ -23,11 +23,15 @@ class Address:
     def shown(self) -> str:
         """The address with no credentials and no query."""
         if self.database:
-            return SQLITE + self.database.as_posix()
+            return self.uri
         scheme, _, rest = self.uri.partition("://")
         start, end = rest.rfind("@") + 1, (rest + "?").find("?")
         # A "?" before the last "@" may lie in a password or begin a query, and then no part is safe to show.
         return f"{scheme}://{rest[start:end] or STARS}"
+
+    @property
+    def for_mlflow(self) -> str:
+        return sqlalchemy_uri(self.database) if self.database else self.uri
 
     @property
     def is_server(self) -> bool:
@@ -38,14 +42,8 @@ def locate(uri: str | None = None) -> Address:
     """The store at `uri`, else at MLFLOW_TRACKING_URI, else in the working folder."""
     uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI).strip()
     if uri.startswith(SQLITE):
-        database = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).expanduser().resolve()
-        try:
-            is_folder = database.is_dir()
-        except OSError as error:
-            raise McexpError(f"cannot look for a store at {database} ({error.strerror}): choose another") from None
-        if is_folder or database.name == ":memory:":
-            raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
-        return Address(sqlite_uri(database), database)
+        database = _database_at(uri)
+        return Address(SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F"), database)
     if "://" not in uri or uri.startswith(("file:", "sqlite")):
         raise McexpError(
             f"tracking address {scrubbed(uri, uri)!r} is neither a database nor a server: "
@@ -54,8 +52,28 @@ def locate(uri: str | None = None) -> Address:
     return Address(uri)
 
 
-def sqlite_uri(database: Path) -> str:
-    return SQLITE + quote(database.as_posix(), safe="/: ")
+def _database_at(uri: str) -> Path:
+    """The file may be named as a shell gives it, or with escapes, and followed by SQLAlchemy's options."""
+    text = re.sub(r"\?\w+=[^/]*$", "", uri.removeprefix(SQLITE))
+    literal, decoded = Path(text).expanduser(), Path(unquote(text)).expanduser()
+    try:
+        file = literal if literal.parent.is_dir() and not decoded.parent.is_dir() else decoded
+        if file.is_dir() or file.name == ":memory:":
+            raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
+    except OSError as error:
+        raise McexpError(f"cannot look for a store at {decoded} ({error.strerror}): choose another") from None
+    return file.resolve()
+
+
+def sqlalchemy_uri(database: Path) -> str:
+    """The address as the installed SQLAlchemy reads it: 2.1 decodes a path, and 2.0 does not."""
+    from sqlalchemy import URL, make_url
+
+    plain = URL.create("sqlite", database=database.as_posix()).render_as_string()
+    if make_url(plain).database == database.as_posix():
+        return plain
+    # In 2.0 only SQLite's own kind of address can hold a "?". With no driver named, MLflow makes a folder `file:`.
+    return f"sqlite+pysqlite:///{database.as_uri()}?uri=true"
 
 
 def refuse_secret(text: str) -> None:

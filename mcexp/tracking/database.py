@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from mcexp.tracking.address import sqlite_uri
+from mcexp.tracking.address import sqlalchemy_uri
 from mcexp.tracking.files import staged, writing
 
 HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
@@ -39,7 +39,7 @@ class Database:
                 # SQLite would apply the journal of a deleted database to the new one.
                 Path(f"{self.file}-journal").unlink(missing_ok=True)
                 with staged(self.file) as draft:
-                    SqlAlchemyStore(sqlite_uri(draft), self.home.as_uri()).engine.dispose()
+                    SqlAlchemyStore(sqlalchemy_uri(draft), self.home.as_uri()).engine.dispose()
 
     def _connection(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{self.file.as_uri()}?mode=rw", timeout=BUSY_SECONDS, uri=True))

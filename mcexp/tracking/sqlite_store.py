@@ -40,9 +40,9 @@ class SqliteStore(Store):
         with suppress(sqlite3.OperationalError):  # a store that cannot be written can still be read
             self.database.follow_move()
         # MLflow keeps connections by address, so they may lead to a file that has since been replaced.
-        if engine := SqlAlchemyStore._engine_map.get(self.address.uri):
+        if engine := SqlAlchemyStore._engine_map.get(self.address.for_mlflow):
             engine.dispose(close=False)
-        return MlflowClient(self.address.uri)
+        return MlflowClient(self.address.for_mlflow)
 
     def _complaint(self, error: Exception) -> str:
         cause = self._cause(error)

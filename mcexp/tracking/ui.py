@@ -36,8 +36,8 @@ def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -
     store.prepare()
     folder = store.address.database.parent if store.address.database else Path.cwd()
     os.environ |= {
-        "_MLFLOW_SERVER_FILE_STORE": store.address.uri,
-        "_MLFLOW_SERVER_REGISTRY_STORE": store.address.uri,
+        "_MLFLOW_SERVER_FILE_STORE": store.address.for_mlflow,
+        "_MLFLOW_SERVER_REGISTRY_STORE": store.address.for_mlflow,
         "_MLFLOW_SERVER_ARTIFACT_ROOT": (folder / "mlruns").as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_MODEL_CATALOG_URI": "",  # else it is fetched from the internet
