@@ -17,6 +17,7 @@ from mcexp.tracking.address import Address, refuse_secret, scrubbed
 from mcexp.tracking.interrupts import within
 from mcexp.tracking.mlflow_setup import collecting_later, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
+from mcexp.tracking.schema import check_schema
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -72,10 +73,7 @@ class Store:
         from mlflow import MlflowClient
 
         if not self.address.is_server:  # MLflow would retry a database that is down for minutes
-            import sqlalchemy
-
-            engine = sqlalchemy.create_engine(self.address.uri, poolclass=sqlalchemy.NullPool)
-            within(ANSWER_SECONDS, lambda: engine.connect().close())
+            within(ANSWER_SECONDS, lambda: check_schema(self.address))
         client = MlflowClient(self.address.uri)
         within(ANSWER_SECONDS, lambda: client.search_experiments(max_results=1))
         return client

@@ -13,6 +13,7 @@ from mcexp.tracking.address import Address
 from mcexp.tracking.database import HOME, Database
 from mcexp.tracking.mlflow_store import Store
 from mcexp.tracking.run import StoredRun
+from mcexp.tracking.schema import check_schema
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -37,6 +38,7 @@ class SqliteStore(Store):
 
         if not self.exists:
             self.database.create()
+        check_schema(self.address)
         with suppress(sqlite3.OperationalError):  # a store that cannot be written can still be read
             self.database.follow_move()
         # MLflow keeps connections by address, so they may lead to a file that has since been replaced.
