@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mcexp.result import Result
     from mcexp.tracking.record import Origin
 
-CTRL_C_SECONDS = 0.7  # how long a server may take to note it
+CTRL_C_SECONDS, DATABASE_CTRL_C_SECONDS = 0.7, 5  # how long a server, or a database, may take to note it
 
 
 def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]) -> str:
@@ -59,9 +59,10 @@ def note_stop(store: Store, run_ids: Iterable[str], error: BaseException) -> Non
     if isinstance(error, Exception):
         cause = "" if isinstance(error, McexpError) else f"{type(error).__name__}: "
         status, reason = "FAILED", f"{cause}{error}"
+        seconds: float = ANSWER_SECONDS
     else:
         status, reason = "KILLED", "interrupted"
-    seconds = CTRL_C_SECONDS if status == "KILLED" and store.address.is_server else ANSWER_SECONDS
+        seconds = CTRL_C_SECONDS if store.address.is_server else DATABASE_CTRL_C_SECONDS
     with suppress(McexpError, TimeoutError):
         within(seconds, lambda: stop_runs(store, run_ids, status, reason))
 

@@ -9,21 +9,23 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
+from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from mcexp.errors import McexpError
 from mcexp.tracking.address import Address, refuse_secret, scrubbed
 from mcexp.tracking.interrupts import within
-from mcexp.tracking.mlflow_setup import collecting_later, import_mlflow, quiet
+from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, collecting_later, defaults, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
 from mcexp.tracking.schema import check_schema
+from mcexp.tracking.server import Patient, check_token, first_cause, greet, knock
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
-ANSWER_SECONDS = 5
+ANSWER_SECONDS = 30  # unless MLFLOW_HTTP_REQUEST_TIMEOUT is set
 PAGE = 1000
 FEW = 50  # identities are looked up one by one; for more, reading the whole experiment is quicker
 
@@ -72,17 +74,20 @@ class Store:
     def _connect(self) -> MlflowClient:
         from mlflow import MlflowClient
 
+        knock(self.address)
         if not self.address.is_server:  # MLflow would retry a database that is down for minutes
-            within(ANSWER_SECONDS, lambda: check_schema(self.address))
+            within(float(os.environ[TIMEOUT]), lambda: check_schema(self.address))
+            return MlflowClient(self.address.uri)
+        check_token()
         client = MlflowClient(self.address.uri)
-        within(ANSWER_SECONDS, lambda: client.search_experiments(max_results=1))
+        greet(client)
         return client
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Turn any failure into one line with no secret in it."""
         try:
-            with quiet():
+            with quiet(), defaults(MLFLOW_DEFAULTS | {TIMEOUT: str(ceil(ANSWER_SECONDS))}):
                 yield
         except McexpError:
             raise
@@ -93,19 +98,17 @@ class Store:
     def _calling(self) -> Iterator[MlflowClient]:
         client = self.client
         with self.reporting():
-            yield client
+            yield cast("MlflowClient", Patient(client)) if self.address.is_server else client
 
     def _complaint(self, error: Exception) -> str:
-        return (
-            f"cannot use the tracking store at {self.address.shown} ({self._cause(error)}): "
-            "check that it is running and that the address and credentials are right"
-        )
+        mend = "check that it is running and that the address and credentials are right"
+        if isinstance(first_cause(error), TimeoutError):
+            mend = f"check that it is running, or allow it more seconds with {TIMEOUT}"
+        return f"cannot use the tracking store at {self.address.shown} ({self._cause(error)}): {mend}"
 
     def _cause(self, error: BaseException) -> str:
-        """The first error in a chain is the telling one: a refused connection, a full disk."""
-        while earlier := error.__cause__ or (not error.__suppress_context__ and error.__context__):
-            error = earlier
-        text = str(error) or ("no answer" if isinstance(error, TimeoutError) else type(error).__name__)
+        error = first_cause(error)
+        text = "no answer" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
         return " ".join(scrubbed(text, self.address.uri).split())[:200]
 
     def experiments(self) -> dict[str, str]:
@@ -215,12 +218,13 @@ class Store:
     def _experiment_to_write(self, name: str, **options: Any) -> str:
         from mlflow import MlflowException
 
-        try:
-            return self.experiment_id(name) or self.client.create_experiment(name, **options)
-        except MlflowException:
-            if created_meanwhile := self.experiment_id(name):
-                return created_meanwhile
-            raise
+        with self._calling() as client:
+            try:
+                return self.experiment_id(name) or client.create_experiment(name, **options)
+            except MlflowException:
+                if created_meanwhile := self.experiment_id(name):
+                    return created_meanwhile
+                raise
 
     def log_points(self, run_id: str, points: Iterable[Point]) -> None:
         ordered, moment = list(points), now()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
 from mcexp.tracking.interrupts import terminable
+from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, defaults
 from mcexp.tracking.mlflow_store import Store
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def listening(port: int | None) -> socket.socket:
         raise McexpError(f"port {port} is taken or not allowed: choose another, or omit --port") from None
 
 
+@defaults(MLFLOW_DEFAULTS)
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
     store.prepare()
