@@ -60,6 +60,8 @@ def _database_at(uri: str) -> Path:
         file = literal if literal.parent.is_dir() and not decoded.parent.is_dir() else decoded
         if file.is_dir() or file.name == ":memory:":
             raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
+        if file.is_symlink() and not (file.is_file() and file.stat().st_size):  # or one would be made wherever it says
+            raise McexpError(f"{file} is a link that leads to no store: remove it, or give the store's own address")
     except OSError as error:
         raise McexpError(f"cannot look for a store at {decoded} ({error.strerror}): choose another") from None
     return file.resolve()

@@ -4,10 +4,9 @@ import glob
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from mcexp.tracking.address import sqlalchemy_uri
+from mcexp.tracking.confinement import check_tree, local_path
 from mcexp.tracking.files import staged, writing
 
 HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
@@ -17,8 +16,15 @@ BUSY_SECONDS = 60
 class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
-        self.home = file.parent / "mlruns"
-        self.workspace = self.home / ".unfinished"
+        self.folder = file.parent
+        self.home = self.folder / "mlruns"
+        self.refuge = self.home / "redirected"  # for the files of runs whose experiment points out of `folder`
+
+    @property
+    def workspace(self) -> Path:
+        workspace = self.home / ".unfinished"
+        check_tree(workspace, self.folder)
+        return workspace
 
     @property
     def exists(self) -> bool:
@@ -29,12 +35,12 @@ class Database:
         from filelock import FileLock
         from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-        with writing(self.file.parent):
+        with writing(self.folder):
             self.workspace.mkdir(parents=True, exist_ok=True)
             with FileLock(self.workspace / "store.lock"):
                 if self.exists:
                     return
-                for abandoned in self.file.parent.glob(f".{glob.escape(self.file.name)}.*.partial*"):
+                for abandoned in self.folder.glob(f".{glob.escape(self.file.name)}.*.partial*"):
                     abandoned.unlink()
                 # SQLite would apply the journal of a deleted database to the new one.
                 Path(f"{self.file}-journal").unlink(missing_ok=True)
@@ -50,9 +56,19 @@ class Database:
             if uri.startswith(old):
                 uri = new + uri.removeprefix(old)
                 break
-        if uri.startswith("file:"):
-            return Path(url2pathname(urlsplit(uri).path))
-        return Path(uri) if Path(uri).is_absolute() else None
+        return local_path(uri)
+
+    def location_of(self, run_id: str) -> str:
+        with self._connection() as connection:
+            (uri,) = connection.execute("SELECT artifact_uri FROM runs WHERE run_uuid = ?", (run_id,)).fetchone()
+        return str(uri)
+
+    def redirect(self, run_id: str) -> str:
+        """Give a run a new location, in the refuge. MLflow has no call for this."""
+        uri = (self.refuge / run_id / "artifacts").as_uri()
+        with self._connection() as connection, connection:
+            connection.execute("UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?", (uri, run_id))
+        return uri
 
     def follow_move(self) -> None:
         """Point the stored paths, which are absolute, at the new place. MLflow has no call for this."""

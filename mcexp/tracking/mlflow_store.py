@@ -12,6 +12,7 @@ from itertools import islice
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from urllib.parse import urlsplit
 
 from mcexp.errors import McexpError
 from mcexp.tracking.address import Address, refuse_secret, scrubbed
@@ -23,7 +24,7 @@ from mcexp.tracking.server import Patient, check_token, first_cause, greet, knoc
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
+    from mlflow.entities import Experiment, Run
 
 ANSWER_SECONDS = 30  # unless MLFLOW_HTTP_REQUEST_TIMEOUT is set
 PAGE = 1000
@@ -184,9 +185,19 @@ class Store:
 
     def local_folder(self, run: StoredRun) -> Path | None:
         """Where the run's files can be read without fetching them, if anywhere."""
+        if self._needs_server(run.artifact_uri):
+            raise McexpError(f"a server keeps the files of run {run.run_id}: give its http address instead")
         return None
 
+    def _needs_server(self, location: str) -> bool:
+        """Whether only a server knows where these files are, while we talk straight to its database."""
+        return not self.address.is_server and urlsplit(location).scheme == "mlflow-artifacts"
+
     def file_sizes(self, run: StoredRun, folder: str | None = None) -> dict[str, int]:
+        if here := self.local_folder(run):
+            with self.reporting():
+                files = filter(Path.is_file, (here / (folder or "")).rglob("*"))
+                return {file.relative_to(here).as_posix(): file.stat().st_size for file in files}
         with self._calling() as client:
             listed = client.list_artifacts(run.run_id, folder)
         sizes: dict[str, int] = {}
@@ -211,20 +222,27 @@ class Store:
         with self._calling() as client:
             from mlflow.entities import Param
 
-            run = client.create_run(self._experiment_to_write(experiment), run_name=name, tags=dict(tags))
+            number = self._experiment_to_write(experiment).experiment_id
+            run = client.create_run(number, run_name=name, tags=dict(tags))
             client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()], synchronous=True)
         return str(run.info.run_id)
 
-    def _experiment_to_write(self, name: str, **options: Any) -> str:
+    def _experiment_to_write(self, name: str, **options: Any) -> Experiment:
         from mlflow import MlflowException
 
         with self._calling() as client:
             try:
-                return self.experiment_id(name) or client.create_experiment(name, **options)
+                number = self.experiment_id(name) or client.create_experiment(name, **options)
             except MlflowException:
-                if created_meanwhile := self.experiment_id(name):
-                    return created_meanwhile
-                raise
+                if not (number := self.experiment_id(name) or ""):  # another process may have made it meanwhile
+                    raise
+            experiment = client.get_experiment(number)
+        if self._needs_server(experiment.artifact_location):
+            raise McexpError(
+                f"experiment {name!r} was made through a server, which keeps its files: "
+                "give the server's http address, or choose another experiment"
+            )
+        return experiment
 
     def log_points(self, run_id: str, points: Iterable[Point]) -> None:
         ordered, moment = list(points), now()

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import re
+import shutil
 import sqlite3
+import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
-from mcexp.errors import McexpError
+from mcexp.secrecy import starred
 from mcexp.tracking.address import Address
+from mcexp.tracking.confinement import ROOTS, check_tree, check_way, is_allowed, local_path
 from mcexp.tracking.database import HOME, Database
 from mcexp.tracking.mlflow_store import Store
 from mcexp.tracking.run import StoredRun
@@ -17,6 +22,7 @@ from mcexp.tracking.schema import check_schema
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 
 class SqliteStore(Store):
@@ -54,18 +60,48 @@ class SqliteStore(Store):
             mend = "check that it is an MLflow database that you may write to"
         return f"cannot use the tracking store {self.database.file} ({cause}): {mend}"
 
-    def _experiment_to_write(self, name: str, **options: Any) -> str:
+    def _experiment_to_write(self, name: str, **options: Any) -> Experiment:
         home = self.database.home
         folder = home / re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:80]
         tags = {HOME: str(home)}
-        number = super()._experiment_to_write(name, artifact_location=folder.as_uri(), tags=tags)
-        if HOME not in self.client.get_experiment(number).tags:  # another program made it
-            self.tag_experiment(number, HOME, str(home))
+        experiment = super()._experiment_to_write(name, artifact_location=folder.as_uri(), tags=tags)
+        if HOME not in experiment.tags:  # another program made it
+            self.tag_experiment(experiment.experiment_id, HOME, str(home))
         self.database.follow_move()
-        return number
+        if not is_allowed(experiment.artifact_location, self.database.folder):
+            check_way(self.database.refuge, self.database.folder)
+            _note_redirection(name, experiment.artifact_location, self.database.refuge)
+        return experiment
+
+    def upload(self, run_id: str, folder: Path) -> None:
+        with self.reporting():
+            location = self.database.location_of(run_id)
+            if not is_allowed(location, self.database.folder):
+                location = self.database.redirect(run_id)
+            if not (target := local_path(location)):
+                super().upload(run_id, folder)
+                return
+            check_tree(target, self.database.folder)
+            # Not through MLflow's client, which remembers where a run's files used to be.
+            for file in filter(Path.is_file, folder.rglob("*")):
+                copy = target / file.relative_to(folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
 
     def local_folder(self, run: StoredRun) -> Path | None:
-        if run.artifact_uri.startswith("mlflow-artifacts:"):
-            raise McexpError(f"a server keeps the files of run {run.run_id}: give its http address instead")
         with self.reporting():
-            return self.database.folder_of(run.artifact_uri)
+            return self.database.folder_of(run.artifact_uri) or super().local_folder(run)
+
+    def _needs_server(self, location: str) -> bool:
+        # MLflow would hand the user's credentials to any host that the database names.
+        on_the_web = urlsplit(location).scheme in ("http", "https")
+        return super()._needs_server(location) or (on_the_web and not is_allowed(location, self.database.folder))
+
+
+@cache  # once is enough for a sweep
+def _note_redirection(experiment: str, location: str, refuge: Path) -> None:
+    note = (
+        f"experiment {experiment!r} points outside the store's folder, to {location!r}, so its files go to "
+        f"{refuge} instead; if you chose that place, name it in {ROOTS}"
+    )
+    print(f"mcexp: {starred(note)}", file=sys.stderr)
