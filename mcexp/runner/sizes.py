@@ -1,15 +1,13 @@
 """How much memory a run takes, so that one that cannot fit is refused before it starts."""
 
-import os
-
 from mcexp.errors import McexpError
 from mcexp.mdp.task import Task
+from mcexp.runner.memory import usable_memory
 
 PER_STEP = 56  # bytes of an episode's trace
 PER_WORKING_ENTRY = 72  # a table entry while it is learned and scored
 PER_KEPT_ENTRY = 32  # value and visits, in the result and on their way to the store
 PER_CHECKPOINT = 400  # a row of curves, likewise
-ASSUMED_MEMORY = 16 * 2**30  # where the system does not say
 
 
 def working_bytes(task: Task) -> int:
@@ -24,9 +22,9 @@ def check_memory(task: Task, trials: int, checkpoints: int, workers: int) -> Non
         "trials or checkpoints": trials * checkpoints * PER_CHECKPOINT,
         "workers or env.max_steps": min(workers, trials) * working_bytes(task),
     }
-    available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else ASSUMED_MEMORY
+    available = usable_memory()
     if sum(needs.values()) > available / 2:
         raise McexpError(
             f"this run needs about {sum(needs.values()) / 2**30:,.1f} GB of memory, more than half of the "
-            f"{available / 2**30:,.1f} GB here; lower {max(needs, key=needs.__getitem__)}"
+            f"{available / 2**30:,.1f} GB that it may use; lower {max(needs, key=needs.__getitem__)}"
         )
