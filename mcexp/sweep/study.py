@@ -14,6 +14,7 @@ from mcexp.config.composer import Composer
 from mcexp.config.overrides import grid_of, is_hydra, key_of, parsed, words_of
 from mcexp.errors import McexpError
 from mcexp.sweep.hydra_app import hydra_config
+from mcexp.sweep.slurm import requeue_on_timeout
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ def _study(words: list[str], composer: Composer, multirun: bool) -> Study:
     if len({job.settings.tracking and job.settings.tracking.uri for job in jobs}) > 1:
         raise McexpError("the jobs of a sweep must share one tracking address; run a command for each")
     config = hydra_config(words, jobs[0], composer)
+    in_files = composer.merged(jobs[0].overrides).data["hydra"].get("launcher", {})
+    requeue_on_timeout(config, {*in_files, *(key_of(word).removeprefix("hydra.launcher.") for word in words)})
     is_sweep = bool(multirun or params or cases or config.hydra.mode == RunMode.MULTIRUN)
     if not is_sweep and (swept := next(filter(_is_swept, words), None)):
         raise McexpError(f"{swept} has several values; add -m to run them all")
