@@ -82,8 +82,8 @@ def refuse_secret(text: str) -> None:
     """For anything but the store's address, since it may end up in a run, on a page or in a file's name."""
     if holds_secret(text):
         raise McexpError(
-            "an address with a password or token was given where it would be printed or stored: "
-            "only --uri, tracking.uri and MLFLOW_TRACKING_URI take one"
+            "an address with a password or token belongs in tracking.uri, --uri or MLFLOW_TRACKING_URI: "
+            "anywhere else it would be printed or stored"
         )
 
 
