@@ -7,9 +7,11 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from mcexp.errors import McexpError
+from mcexp.secrecy import STARS, holds_secret, starred
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"
+SECRET_VARIABLE = re.compile(r"(MLFLOW|DATABRICKS|AWS|AZURE|PG)\w*(TOKEN|PASSWORD|SECRET|_KEY|CONNECTION_STRING)")
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,15 @@ class Address:
     def shown(self) -> str:
         """The address with no credentials and no query."""
         if self.database:
-            return SQLITE + self.database.as_posix()
+            return self.uri
         scheme, _, rest = self.uri.partition("://")
         start, end = rest.rfind("@") + 1, (rest + "?").find("?")
         # A "?" before the last "@" may lie in a password or begin a query, and then no part is safe to show.
-        return f"{scheme}://{rest[start:end] or '***'}"
+        return f"{scheme}://{rest[start:end] or STARS}"
+
+    @property
+    def for_mlflow(self) -> str:
+        return sqlalchemy_uri(self.database) if self.database else self.uri
 
     @property
     def is_server(self) -> bool:
@@ -34,16 +40,10 @@ class Address:
 
 def locate(uri: str | None = None) -> Address:
     """The store at `uri`, else at MLFLOW_TRACKING_URI, else in the working folder."""
-    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI)
+    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI).strip()
     if uri.startswith(SQLITE):
-        database = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).expanduser().resolve()
-        try:
-            is_folder = database.is_dir()
-        except OSError as error:
-            raise McexpError(f"cannot look for a store at {database} ({error.strerror}): choose another") from None
-        if is_folder or database.name == ":memory:":
-            raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
-        return Address(sqlite_uri(database), database)
+        database = _database_at(uri)
+        return Address(SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F"), database)
     if "://" not in uri or uri.startswith(("file:", "sqlite")):
         raise McexpError(
             f"tracking address {scrubbed(uri, uri)!r} is neither a database nor a server: "
@@ -52,19 +52,58 @@ def locate(uri: str | None = None) -> Address:
     return Address(uri)
 
 
-def sqlite_uri(database: Path) -> str:
-    return SQLITE + quote(database.as_posix(), safe="/: ")
+def _database_at(uri: str) -> Path:
+    """The file may be named as a shell gives it, or with escapes, and followed by SQLAlchemy's options."""
+    text = re.sub(r"\?\w+=[^/]*$", "", uri.removeprefix(SQLITE))
+    literal, decoded = Path(text).expanduser(), Path(unquote(text)).expanduser()
+    try:
+        file = literal if literal.parent.is_dir() and not decoded.parent.is_dir() else decoded
+        if file.is_dir() or file.name == ":memory:":
+            raise McexpError(f"tracking address {uri} names no file: write it like {DEFAULT_URI}")
+        if file.is_symlink() and not (file.is_file() and file.stat().st_size):  # or one would be made wherever it says
+            raise McexpError(f"{file} is a link that leads to no store: remove it, or give the store's own address")
+    except OSError as error:
+        raise McexpError(f"cannot look for a store at {decoded} ({error.strerror}): choose another") from None
+    return file.resolve()
+
+
+def sqlalchemy_uri(database: Path) -> str:
+    """The address as the installed SQLAlchemy reads it: 2.1 decodes a path, and 2.0 does not."""
+    from sqlalchemy import URL, make_url
+
+    plain = URL.create("sqlite", database=database.as_posix()).render_as_string()
+    if make_url(plain).database == database.as_posix():
+        return plain
+    # In 2.0 only SQLite's own kind of address can hold a "?". With no driver named, MLflow makes a folder `file:`.
+    return f"sqlite+pysqlite:///{database.as_uri()}?uri=true"
+
+
+def refuse_secret(text: str) -> None:
+    """For anything but the store's address, since it may end up in a run, on a page or in a file's name."""
+    if holds_secret(text):
+        raise McexpError(
+            "an address with a password or token belongs in tracking.uri, --uri or MLFLOW_TRACKING_URI: "
+            "anywhere else it would be printed or stored"
+        )
 
 
 def scrubbed(text: str, uri: str | None = None) -> str:
-    """`text` with every password or token of the tracking address starred out."""
+    """What a library said, with the secrets of the tracking address and of the environment starred out."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "")
+    secrets = [] if uri.startswith(SQLITE) else _secrets_in(uri)
+    for name, value in os.environ.items():
+        if SECRET_VARIABLE.fullmatch(name):
+            secrets += value.split()
+    forms = {form for secret in secrets for form in (secret, quote(secret), unquote(secret), repr(secret)[1:-1])}
+    text = re.sub(r"\b(Bearer|Basic) [\w+/=.~-]{8,}", rf"\1 {STARS}", starred(text))  # a server may echo the header
+    for secret in sorted(filter(None, forms), key=len, reverse=True):
+        text = text.replace(secret, STARS)
+    return text
+
+
+def _secrets_in(uri: str) -> list[str]:
     user, _, password = uri.split("://", 1)[-1].rpartition("@")[0].partition(":")
     query = uri.partition("?")[2]
     # A library that splits the address in the wrong place quotes only a piece of the secret.
-    pieces = re.split(r"[/?#@:&]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
-    secrets = [password or user, query, *(piece for piece in pieces if len(piece) > 2)]
-    forms = {form(secret) for secret in secrets for form in (str, quote, unquote) if secret}
-    for secret in sorted(forms, key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return text
+    pieces = re.split(r"[/?#@:&\s]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
+    return [password or user, query, *(piece for piece in pieces if len(piece) > 2)]

@@ -9,20 +9,24 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
+from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from urllib.parse import urlsplit
 
 from mcexp.errors import McexpError
-from mcexp.tracking.address import Address, scrubbed
+from mcexp.tracking.address import Address, refuse_secret, scrubbed
 from mcexp.tracking.interrupts import within
-from mcexp.tracking.mlflow_setup import collecting_later, import_mlflow, quiet
+from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, collecting_later, defaults, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
+from mcexp.tracking.schema import check_schema
+from mcexp.tracking.server import Patient, check_token, first_cause, greet, knock
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
+    from mlflow.entities import Experiment, Run
 
-ANSWER_SECONDS = 5
+ANSWER_SECONDS = 30  # unless MLFLOW_HTTP_REQUEST_TIMEOUT is set
 PAGE = 1000
 FEW = 50  # identities are looked up one by one; for more, reading the whole experiment is quicker
 
@@ -71,20 +75,20 @@ class Store:
     def _connect(self) -> MlflowClient:
         from mlflow import MlflowClient
 
+        knock(self.address)
         if not self.address.is_server:  # MLflow would retry a database that is down for minutes
-            import sqlalchemy
-
-            engine = sqlalchemy.create_engine(self.address.uri, poolclass=sqlalchemy.NullPool)
-            within(ANSWER_SECONDS, lambda: engine.connect().close())
+            within(float(os.environ[TIMEOUT]), lambda: check_schema(self.address))
+            return MlflowClient(self.address.uri)
+        check_token()
         client = MlflowClient(self.address.uri)
-        within(ANSWER_SECONDS, lambda: client.search_experiments(max_results=1))
+        greet(client)
         return client
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Turn any failure into one line with no secret in it."""
         try:
-            with quiet():
+            with quiet(), defaults(MLFLOW_DEFAULTS | {TIMEOUT: str(ceil(ANSWER_SECONDS))}):
                 yield
         except McexpError:
             raise
@@ -95,19 +99,17 @@ class Store:
     def _calling(self) -> Iterator[MlflowClient]:
         client = self.client
         with self.reporting():
-            yield client
+            yield cast("MlflowClient", Patient(client)) if self.address.is_server else client
 
     def _complaint(self, error: Exception) -> str:
-        return (
-            f"cannot use the tracking store at {self.address.shown} ({self._cause(error)}): "
-            "check that it is running and that the address and credentials are right"
-        )
+        mend = "check that it is running and that the address and credentials are right"
+        if isinstance(first_cause(error), TimeoutError):
+            mend = f"check that it is running, or allow it more seconds with {TIMEOUT}"
+        return f"cannot use the tracking store at {self.address.shown} ({self._cause(error)}): {mend}"
 
     def _cause(self, error: BaseException) -> str:
-        """The first error in a chain is the telling one: a refused connection, a full disk."""
-        while earlier := error.__cause__ or (not error.__suppress_context__ and error.__context__):
-            error = earlier
-        text = str(error) or ("no answer" if isinstance(error, TimeoutError) else type(error).__name__)
+        error = first_cause(error)
+        text = "no answer" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
         return " ".join(scrubbed(text, self.address.uri).split())[:200]
 
     def experiments(self) -> dict[str, str]:
@@ -183,14 +185,24 @@ class Store:
 
     def local_folder(self, run: StoredRun) -> Path | None:
         """Where the run's files can be read without fetching them, if anywhere."""
+        if self._needs_server(run.artifact_uri):
+            raise McexpError(f"a server keeps the files of run {run.run_id}: give its http address instead")
         return None
 
+    def _needs_server(self, location: str) -> bool:
+        """Whether only a server knows where these files are, while we talk straight to its database."""
+        return not self.address.is_server and urlsplit(location).scheme == "mlflow-artifacts"
+
     def file_sizes(self, run: StoredRun, folder: str | None = None) -> dict[str, int]:
+        if here := self.local_folder(run):
+            with self.reporting():
+                files = filter(Path.is_file, (here / (folder or "")).rglob("*"))
+                return {file.relative_to(here).as_posix(): file.stat().st_size for file in files}
         with self._calling() as client:
             listed = client.list_artifacts(run.run_id, folder)
         sizes: dict[str, int] = {}
         for file in listed:
-            sizes |= self.file_sizes(run, file.path) if file.is_dir else {file.path: file.file_size}
+            sizes |= self.file_sizes(run, file.path) if file.is_dir else {file.path: file.file_size or 0}
         return sizes
 
     @contextmanager
@@ -205,22 +217,32 @@ class Store:
             yield Path(folder)
 
     def create_run(self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> str:
+        for text in (experiment, name, *params.values(), *tags.values()):
+            refuse_secret(text)
         with self._calling() as client:
             from mlflow.entities import Param
 
-            run = client.create_run(self._experiment_to_write(experiment), run_name=name, tags=dict(tags))
+            number = self._experiment_to_write(experiment).experiment_id
+            run = client.create_run(number, run_name=name, tags=dict(tags))
             client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()], synchronous=True)
         return str(run.info.run_id)
 
-    def _experiment_to_write(self, name: str, **options: Any) -> str:
+    def _experiment_to_write(self, name: str, **options: Any) -> Experiment:
         from mlflow import MlflowException
 
-        try:
-            return self.experiment_id(name) or self.client.create_experiment(name, **options)
-        except MlflowException:
-            if created_meanwhile := self.experiment_id(name):
-                return created_meanwhile
-            raise
+        with self._calling() as client:
+            try:
+                number = self.experiment_id(name) or client.create_experiment(name, **options)
+            except MlflowException:
+                if not (number := self.experiment_id(name) or ""):  # another process may have made it meanwhile
+                    raise
+            experiment = client.get_experiment(number)
+        if self._needs_server(experiment.artifact_location):
+            raise McexpError(
+                f"experiment {name!r} was made through a server, which keeps its files: "
+                "give the server's http address, or choose another experiment"
+            )
+        return experiment
 
     def log_points(self, run_id: str, points: Iterable[Point]) -> None:
         ordered, moment = list(points), now()

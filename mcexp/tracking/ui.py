@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
 from mcexp.tracking.interrupts import terminable
+from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, defaults
 from mcexp.tracking.mlflow_store import Store
 
 if TYPE_CHECKING:
@@ -31,13 +32,14 @@ def listening(port: int | None) -> socket.socket:
         raise McexpError(f"port {port} is taken or not allowed: choose another, or omit --port") from None
 
 
+@defaults(MLFLOW_DEFAULTS)
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
     store.prepare()
     folder = store.address.database.parent if store.address.database else Path.cwd()
     os.environ |= {
-        "_MLFLOW_SERVER_FILE_STORE": store.address.uri,
-        "_MLFLOW_SERVER_REGISTRY_STORE": store.address.uri,
+        "_MLFLOW_SERVER_FILE_STORE": store.address.for_mlflow,
+        "_MLFLOW_SERVER_REGISTRY_STORE": store.address.for_mlflow,
         "_MLFLOW_SERVER_ARTIFACT_ROOT": (folder / "mlruns").as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_MODEL_CATALOG_URI": "",  # else it is fetched from the internet
