@@ -19,6 +19,7 @@ from mcexp.sweep.console import closing_table, command_for, progress_bar
 from mcexp.sweep.hydra_app import address_in_environment, run_alone
 from mcexp.sweep.launch import Sweep, check
 from mcexp.sweep.search import search
+from mcexp.sweep.slurm import as_on_the_nodes
 from mcexp.sweep.study import Study
 from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.names import run_name
@@ -31,7 +32,8 @@ def run_studies(studies: Sequence[Study]) -> int:
     plans = [plan([job.settings for job in study.jobs]) for study in studies]
     for study, planned in zip(studies, plans, strict=True):
         if study.is_sweep:
-            check(study.jobs, planned)
+            with as_on_the_nodes(study.jobs, study.config) as jobs:
+                check(jobs, planned)
     with terminable():
         return max(_run(study, planned) for study, planned in zip(studies, plans, strict=True))
 

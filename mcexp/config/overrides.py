@@ -12,6 +12,7 @@ from hydra.errors import HydraException
 
 from mcexp.config.library import GROUPS, Library
 from mcexp.errors import McexpError
+from mcexp.tracking.address import refuse_secret
 
 Grid = dict[str, list[Any]]  # the values to try for each dotted key
 MAX_JOBS = 100_000
@@ -83,6 +84,8 @@ def _values(word: str, library: Library) -> list[Any]:
         raise McexpError(f"expected key=value, such as env=taxi, but got {shown}")
     if key == "tracking.uri":
         return [None if text == "null" else text.strip("'\"")]
+    if key != "tracking":
+        refuse_secret(text)  # before a comma can split it into pieces that no longer look like one
 
     override = parsed(f"{key}={text}")
     if override is None:  # outside the grammar, as données(1).csv is: plain text, checked like any value

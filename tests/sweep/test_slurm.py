@@ -62,6 +62,11 @@ def test_a_sqlite_store_is_refused(launcher, store):
         check(f"hydra/launcher={launcher} {store}")
 
 
+def test_the_command_refuses_before_it_makes_anything(command):
+    assert "cannot safely share" in command("-m", "hydra/launcher=slurm", "seed=0,1").err
+    assert not list(Path().iterdir())
+
+
 def test_jobs_are_checked_against_what_they_ask_for_not_the_machine_that_submits(monkeypatch):
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "10")
     large = "env=taxi trials=20000 tracking=none"  # about 2.5 GB

@@ -57,6 +57,7 @@ def test_a_misplaced_address_is_refused(line, capsys):
         lambda: mcexp.solve("env=file", f"env.path={URL}"),
         lambda: mcexp.run(config_dir=URL),
         lambda: mcexp.run(f"env={URL}"),
+        lambda: mcexp.run(f"seed={URL.replace('@', ',x@')}"),
         lambda: mcexp.run(*SMALL, f"tracking.experiment={URL}"),
     ],
 )
