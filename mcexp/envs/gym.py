@@ -4,11 +4,11 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal
 
 from mcexp.bounds import Count, Discount, EpisodeCap
 from mcexp.envs.blackjack import ACTIONS, chart
-from mcexp.envs.gym_live import Stepped, blamed
 from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, outcomes, table_task, taxi_labels
 from mcexp.envs.inputs import about
 from mcexp.errors import McexpError
@@ -32,12 +32,15 @@ def gymnasium(
 ) -> Task:
     from gymnasium.spaces import Discrete
 
+    from mcexp.envs.gym_chance import Chance
+    from mcexp.envs.gym_live import Blueprint, Stepped
+    from mcexp.envs.gym_rehearsal import replay_digest
     from mcexp.envs.observations import number_observations
 
     arguments = dict(kwargs or {})
     if "max_episode_steps" in arguments:
         raise McexpError("env.kwargs.max_episode_steps would be a second cap; set env.max_steps instead")
-    with about(f"env.id={id}"), _make(id, arguments) as env:
+    with about(f"env.id={id}"), Chance(0).playing(), _make(id, arguments) as env:
         if not isinstance(env.action_space, Discrete):
             kind = type(env.action_space).__name__
             raise McexpError(f"its actions are {kind}, and a table needs Discrete ones; wrap it to have them")
@@ -54,12 +57,15 @@ def gymnasium(
             return table_task(env.unwrapped, labels, gamma, cap)
         unused_table = table == "auto" and hasattr(env.unwrapped, "P") and _is_bare(env) and not _is_fickle(env)
     advice = "if its table P is the whole truth, add env.table=trust" if unused_table else ""
-    live = Live(lambda: Stepped(_make(id, arguments), numbering.index, numbering.known), advice)
+    blueprint = Blueprint(partial(_make, id, arguments), numbering, "ignore")
+    live = Live(partial(Stepped, blueprint), advice, replay_digest(blueprint, cap), _code(env))
     return Task(live, labels.states, labels.actions, gamma, cap, labels.layout)
 
 
 @contextmanager
 def _playing() -> Iterator[None]:
+    from mcexp.envs.gym_live import blamed
+
     try:
         yield
     except McexpError:
@@ -85,6 +91,18 @@ def _registered_cap(env: Any) -> int | None:
     import gymnasium as gym
 
     return gym.spec(env.unwrapped.spec.id).max_episode_steps
+
+
+def _code(env: Any) -> tuple[object, ...]:
+    """The classes from the outside in, the entry point, and the arguments that were registered for them."""
+    import gymnasium as gym
+    from gymnasium.envs.registration import load_env_creator
+
+    from mcexp.envs.gym_live import layers
+
+    spec = gym.spec(env.unwrapped.spec.id)
+    entry_point = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+    return *map(type, layers(env)), entry_point, spec.kwargs, *(wrapper.kwargs for wrapper in spec.additional_wrappers)
 
 
 def _is_bare(env: Any) -> bool:

@@ -1,11 +1,18 @@
 """A Gymnasium environment that is stepped for real."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from gymnasium import Space, Wrapper
+
+from mcexp.envs.gym_chance import Chance
+from mcexp.envs.gym_masks import IGNORE, MaskError, MaskReader, MaskUse
+from mcexp.envs.observations import Numbering
 from mcexp.errors import McexpError
 
 
@@ -23,27 +30,54 @@ def blamed(error: Exception) -> McexpError:
     return McexpError(f"{place.filename}, line {place.lineno}: the environment failed ({cause}); mend it there")
 
 
+def layers(env: Any) -> list[Any]:
+    """The wrappers from the outside in, and then the environment itself."""
+    return [env, *layers(env.env)] if isinstance(env, Wrapper) else [env]
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """What every instance of one environment has in common."""
+
+    make: Callable[[], Any]
+    numbering: Numbering
+    mask_use: MaskUse
+    masks: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # those known beforehand
+
+
 class Stepped:
     """Speaks in indices, and lets nothing through that would fall outside a table."""
 
-    def __init__(self, env: Any, index: Callable[[Any], int], known: dict[Any, int]) -> None:
-        self._env, self._step, self._index = env, env.step, index
-        self._quick_index = known.__getitem__ if known else index
+    def __init__(self, blueprint: Blueprint, seed: int = 0) -> None:
+        self.blueprint, self.seed, self.playing = blueprint, seed, Chance(seed).playing
+        with self.playing():
+            self.env = env = blueprint.make()
+            _unshare_spaces(env.unwrapped)
+        self._step, self._index, known = env.step, blueprint.numbering.index, blueprint.numbering.known
+        self._quick_index = known.__getitem__ if known else self._index
         self._first_action = int(env.action_space.start)
+        self._reader = MaskReader(env, blueprint.mask_use)
+        self.masks = dict(blueprint.masks)  # state -> the actions allowed, where some are not
+        self._unmasked: set[int] = set()
 
     def reset(self, seed: int | None) -> int:
         try:
-            observation, _ = self._env.reset(seed=seed)
+            observation, info = self.env.reset(seed=seed)
         except Exception as error:
             raise blamed(error) from error
         try:
-            return self._quick_index(observation)
+            state = self._quick_index(observation)
         except (LookupError, TypeError, ValueError):
-            return self._careful_index(observation)
+            state = self._careful_index(observation)
+        if self.masks or info or self._reader.outside_info:
+            self._note_mask(state, observation, info, False)
+        else:
+            self._unmasked.add(state)
+        return state
 
     def step(self, action: int) -> tuple[int, float, bool, bool]:
         try:
-            observation, reward, terminated, truncated, _ = self._step(action + self._first_action)
+            observation, reward, terminated, truncated, info = self._step(action + self._first_action)
             finite = isfinite(reward)
         except Exception as error:
             raise blamed(error) from error
@@ -52,12 +86,49 @@ class Stepped:
         if terminated:
             return 0, float(reward), True, False  # no table is read there, so it need not lie in the space
         try:
-            return self._quick_index(observation), float(reward), False, bool(truncated)
+            state = self._quick_index(observation)
         except (LookupError, TypeError, ValueError):
-            return self._careful_index(observation), float(reward), False, bool(truncated)
+            state = self._careful_index(observation)
+        if self.masks or info or self._reader.outside_info:
+            self._note_mask(state, observation, info, truncated)
+        elif not truncated:
+            self._unmasked.add(state)
+        return state, float(reward), False, bool(truncated)
+
+    def allowed(self, state: int) -> tuple[int, ...]:
+        return self.masks.get(state, self._reader.everything)
 
     def close(self) -> None:
-        self._env.close()
+        with self.playing():
+            self.env.close()
+
+    def _note_mask(self, state: int, observation: Any, info: Any, truncated: bool) -> None:
+        try:
+            allowed = self._reader.allowed(observation, info)
+        except MaskError:
+            raise
+        except Exception as error:
+            raise blamed(error) from error
+        if truncated and not allowed:
+            return  # nothing more will be done, so the environment need not say what could be
+        if allowed is None:
+            allowed = self._reader.everything
+        if not allowed:
+            label = self.blueprint.numbering.states[state]
+            raise MaskError(f"the action mask forbids everything in state {label!r}; end the episode there, {IGNORE}")
+        if (state in self.masks or state in self._unmasked) and allowed != self.allowed(state):
+            raise MaskError(
+                f"the action mask of state {self.blueprint.numbering.states[state]!r} allows "
+                f"{self._named(self.allowed(state))} at one visit and {self._named(allowed)} at another, which no "
+                f"table can follow; put what decides it in the observation, {IGNORE}"
+            )
+        if len(allowed) < len(self._reader.everything):
+            self.masks[state] = allowed
+        else:
+            self._unmasked.add(state)
+
+    def _named(self, actions: tuple[int, ...]) -> list[int]:
+        return [action + self._first_action for action in actions]
 
     def _careful_index(self, observation: Any) -> int:
         try:
@@ -65,5 +136,13 @@ class Stepped:
         except (LookupError, TypeError, ValueError):
             raise McexpError(
                 f"the environment gave the observation {observation!r}, which is outside its space "
-                f"{self._env.observation_space}; mend its observation_space"
+                f"{self.env.observation_space}; mend its observation_space"
             ) from None
+
+
+def _unshare_spaces(core: Any) -> None:
+    """A space declared on the class would have one generator for all instances."""
+    for name in ("action_space", "observation_space"):
+        if isinstance(shared := getattr(type(core), name, None), Space) and getattr(core, name) is shared:
+            setattr(core, name, deepcopy(shared))
+            getattr(core, name).seed()
