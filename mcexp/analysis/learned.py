@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.errors import McexpError
+from mcexp.mdp.ties import near_best
 from mcexp.result import Result
-
-NEAR_TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +31,11 @@ def greedy(result: Result, trial: int = 0) -> Greedy | None:
     algorithm = result.config["algorithm"]
     if algorithm["goal"] != "control" or result.q is None:
         return None
-    chosen = _best(result.q[trial], 0.0)
+    chosen = result.q[trial] == np.fmax.reduce(result.q[trial], axis=1, keepdims=True)
     if algorithm.get("ties") == "first":
         chosen &= chosen.cumsum(axis=1) == 1
     exact = result.reference.q
-    optimal = None if exact is None else _best(exact, NEAR_TIE)
+    optimal = None if exact is None else near_best(exact)
     return Greedy(chosen, visited(result, trial), optimal)
 
 
@@ -49,9 +48,3 @@ def state_values(result: Result, trial: int = 0) -> NDArray[np.float64] | None:
     if result.config["algorithm"]["goal"] == "control" and result.q is not None:
         return np.fmax.reduce(result.q[trial], axis=1)
     return None if result.v is None else result.v[trial]
-
-
-def _best(q: NDArray[np.float64], tolerance: float) -> NDArray[np.bool_]:
-    most = np.fmax.reduce(q, axis=1, keepdims=True)
-    with np.errstate(invalid="ignore"):
-        return (q == most) | (q >= most - tolerance * np.maximum(1, abs(most)))

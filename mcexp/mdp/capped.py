@@ -11,6 +11,7 @@ Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test fo
 
 NEGLIGIBLE = 1e-16  # a share of a float that cannot change it
 SAME_SHAPE = 1e-14  # two distributions this close differ by rounding alone
+HARMLESS = 1e-11  # the share of the return that such a difference may be worth
 STRIDE = 12  # steps between looks at the distribution; most loops' lengths divide it
 
 
@@ -137,7 +138,8 @@ def _run_chain(
         ratio, mismatch = remaining / earlier, 0.0
         for node in range(n_nodes):
             mismatch += abs(mass[node] - ratio * before[node])
-        if mismatch <= SAME_SHAPE * remaining:
+        # A trickle that is lost in rounding still matters if it is on its way to a huge reward.
+        if mismatch <= SAME_SHAPE * remaining and mismatch * largest <= HARMLESS * max(abs(collected), 1.0):
             shrunk, series = 1.0, 0.0
             while steps >= window and shrunk > 1e-30:
                 shrunk *= ratio

@@ -8,8 +8,7 @@ from mcexp.mdp.graph import Mask, distance, endless, reachable
 from mcexp.mdp.linear import Floats, chain_values
 from mcexp.mdp.model import Model, evenly
 from mcexp.mdp.task import Task
-
-NEAR_TIE = 1e-9
+from mcexp.mdp.ties import near_best
 
 
 def evaluate_policy(task: Task, policy: Floats) -> tuple[Floats, Floats]:
@@ -42,17 +41,9 @@ def action_values(model: Model, v: Floats, gamma: float) -> Floats:
     return q
 
 
-def tie_tolerance(v: Floats) -> Floats:
-    """[state]: 1e-9, but more where that is lost in rounding, and less if all values are tiny."""
-    size = np.where(np.isfinite(v), abs(v), 0.0)
-    return np.clip(NEAR_TIE, 1e-13 * size, 1e-6 * size.max())
-
-
 def best_actions(model: Model, q: Floats) -> Mask:
     """The legal actions within a near-tie of the best; all legal ones where no value is known."""
-    known = np.where(model.legal & ~np.isnan(q), q, -np.inf)
-    best = known.max(axis=1, keepdims=True)
-    return model.legal & (known >= best - tie_tolerance(best))
+    return model.legal & near_best(np.where(model.legal & ~np.isnan(q), q, -np.inf))
 
 
 def greedy_policy(task: Task, v: ArrayLike) -> Floats:

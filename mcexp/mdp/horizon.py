@@ -15,7 +15,7 @@ def best_capped_return(model: Model, gamma: float, max_steps: int, v_star: Float
         return start_value(model, v_star)  # the discount ends the episode before the cap does
     v = np.zeros((2, model.n_states + 1))
     table = model.offsets, model.successor, model.probability, model.mean_reward
-    return start_value(model, _induct(*table, gamma, max_steps, v)[:-1])
+    return start_value(model, _induct(*table, model.start, gamma, max_steps, v)[:-1])
 
 
 def start_value(model: Model, v: Floats) -> float:
@@ -29,6 +29,7 @@ def _induct(
     successor: NDArray[np.int32],
     probability: Floats,
     reward: Floats,
+    start: Floats,
     gamma: float,
     max_steps: int,
     buffers: Floats,
@@ -50,7 +51,7 @@ def _induct(
             if best > -np.inf:
                 longer[state] = best
                 change = max(change, abs(best - v[state]) - ROUNDING * abs(best))
-                scale = max(scale, abs(best))
+                scale += start[state] * abs(best)  # the size of the answer, not of a state that it avoids
         v, longer = longer, v
         if change <= 1e-20 * scale:
             break

@@ -13,8 +13,9 @@ from scipy import sparse
 Floats = NDArray[np.float64]
 Operator = Callable[[Floats], Floats]
 MAX_ITERATIONS = 500
-MAX_REFINEMENTS = 8
+MAX_REFINEMENTS = 16
 DIGITS_PER_ROUND = 1e-9
+ROUNDING = 1e-13  # a residual below this share of its equation's terms is noise
 
 
 def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: Floats) -> Floats | None:
@@ -23,11 +24,16 @@ def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: F
     diagonal = leak + np.bincount(row, weight, n)
     matrix = (sparse.eye_array(n) - sparse.csr_array((weight / diagonal[row], (row, column)), (n, n))).tocsr()
 
+    least = abs(gain).min(where=gain != 0, initial=np.inf)  # values far below every reward need no digits
+
     def refined(guide: Operator) -> Floats | None:
-        v = np.zeros(n)
+        v, settled = np.zeros(n), False
         for _ in range(MAX_REFINEMENTS):
             # Written in differences, the residual keeps its digits where values dwarf rewards.
             residual = (gain - leak * v + np.bincount(row, weight * (v[column] - v[row]), n)) / diagonal
+            if settled:  # the largest values have, and their noise must not drown what is left of the others' error
+                terms = abs(v) + (abs(gain) + np.bincount(row, weight * abs(v[column]), n)) / diagonal
+                residual[abs(residual) <= ROUNDING * (terms + least)] = 0
             size = abs(residual).max()
             if size == 0:
                 return v
@@ -36,8 +42,7 @@ def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: F
                 return None
             step = size * guide(step)
             v = v + step
-            if abs(step).max() <= 1e-7 * abs(v).max():
-                return v
+            settled |= bool(abs(step).max() <= 1e-7 * abs(v).max())
         return None
 
     v = refined(lambda x: x)

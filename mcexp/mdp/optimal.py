@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from mcexp.errors import McexpError
 from mcexp.jit import kernel
-from mcexp.mdp.evaluation import NEAR_TIE, best_actions, tie_tolerance
+from mcexp.mdp.evaluation import best_actions
 from mcexp.mdp.graph import Mask, distance, endless, reachable, surely_ending, sustainable
 from mcexp.mdp.linear import Floats, chain_values
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Task
+from mcexp.mdp.ties import NEAR_TIE, tie_tolerance
 
 Choice = NDArray[np.int64]  # [state]: an action, or STOP
 STOP = -1
@@ -82,11 +83,11 @@ def _policy_iteration(
     model: Model, reward: Floats, gamma: float, allowed: Mask, may_stop: Mask
 ) -> tuple[Floats, Choice]:
     may_stop = may_stop | ~allowed.any(axis=1)
-    table = model.offsets, model.successor, model.probability, reward, float(gamma), allowed, may_stop
+    table = model.offsets, model.successor, model.probability
 
-    def improved(v: Floats, choice: Choice, margin: float = 0.0) -> Choice:
+    def improved(v: Floats, choice: Choice, toll: Floats | float = 0.0) -> Choice:
         choice = choice.copy()
-        _sweep(*table, np.append(v, 0.0), choice, margin)
+        _sweep(*table, reward - toll, float(gamma), allowed, may_stop, np.append(v, 0.0), choice)
         return choice
 
     choice = _towards_the_end(model, allowed, may_stop, must_end=gamma == 1)
@@ -95,16 +96,23 @@ def _policy_iteration(
     earlier, stalled = np.full(model.n_states, -np.inf), 0
     while True:
         v = chain_values(model, _taken(model, choice).astype(np.float64), reward, gamma)
-        scale = float(abs(v).max())
-        stalled = stalled + 1 if (v - earlier).max() <= ROUNDING * scale else 0
+        stalled = stalled + 1 if (v - earlier <= ROUNDING * abs(v)).all() else 0
         better = improved(v, choice)
         if gamma == 1 and _trapped(model, better).any():
-            better = improved(v, choice, 1e-12 * scale)  # was it only rounding that closed the loop?
+            # Was it only rounding that closed the loop?
+            better = improved(v, choice, _doubt(model, reward, choice))
             if (looping := _trapped(model, better)).any():
                 raise _Unbounded(looping, "from it, a loop collects reward for ever")
         if stalled == PATIENCE or (better == choice).all():
             return v, choice
         earlier, choice = np.maximum(v, earlier), better
+
+
+def _doubt(model: Model, reward: Floats, choice: Choice) -> Floats:
+    """[state, action]: how much of a gain by switching may be rounding, given the rewards that add up to it."""
+    taken = _taken(model, choice)
+    size = chain_values(model, taken.astype(np.float64), abs(reward), 1.0)
+    return np.where(taken, 0.0, 1e-12 * (size[:, None] + abs(reward) + model.expected_next(size)))
 
 
 def _towards_the_end(model: Model, allowed: Mask, may_stop: Mask, must_end: bool) -> Choice:
@@ -137,9 +145,8 @@ def _sweep(
     may_stop: Mask,
     v: Floats,
     choice: Choice,
-    margin: float,
 ) -> None:
-    """Value iteration in place, up and down the states. A switch must gain over rounding and `margin`."""
+    """Value iteration in place, up and down the states. A switch must gain over rounding."""
     n_states, n_actions = allowed.shape
     for sweep in range(SWEEPS):
         moved = False
@@ -158,7 +165,7 @@ def _sweep(
                         held = value
                     if value > best:
                         best, best_action = value, action
-            noise = margin + ROUNDING * abs(held)
+            noise = ROUNDING * abs(held)
             if best > held + noise:
                 held, choice[state] = best, best_action
             moved |= abs(held - v[state]) > noise
