@@ -4,19 +4,23 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import partial
-from typing import Any, Literal
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Literal
 
 from mcexp.bounds import Count, Discount, EpisodeCap
 from mcexp.envs.blackjack import ACTIONS, chart
-from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, outcomes, table_task, taxi_labels
+from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, table_task, taxi_labels
 from mcexp.envs.inputs import about
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import check_size
 from mcexp.mdp.task import Live, Task
 
+if TYPE_CHECKING:
+    from mcexp.envs.gym_live import Blueprint
+
 DEFAULT_CAP = 10_000
-AUDIT_STEPS = 2_000
 _MAKING = threading.Lock()  # the warning filters belong to all threads
 
 
@@ -29,12 +33,15 @@ def gymnasium(
     high: list[float | None] | None = None,
     gamma: Discount = 0.99,
     max_steps: EpisodeCap | None = None,
+    action_mask: Literal["auto", "honour", "ignore"] = "auto",
 ) -> Task:
     from gymnasium.spaces import Discrete
 
     from mcexp.envs.gym_chance import Chance
     from mcexp.envs.gym_live import Blueprint, Stepped
-    from mcexp.envs.gym_rehearsal import replay_digest
+    from mcexp.envs.gym_masks import toy_text_masks
+    from mcexp.envs.gym_rehearsal import rehearse
+    from mcexp.envs.gym_twin import Twin
     from mcexp.envs.observations import number_observations
 
     arguments = dict(kwargs or {})
@@ -49,16 +56,20 @@ def gymnasium(
             numbering = number_observations(env, bins, low, high)
         labels = _labels(env, numbering.states)
         check_size(len(labels.states), len(labels.actions))
-        _refuse_random_table(env, id, arguments)
-        if table == "trust":
-            with _playing():
-                _audit(env)
-        if table == "trust" or (table == "auto" and _table_is_whole_truth(env)):
-            return table_task(env.unwrapped, labels, gamma, cap)
-        unused_table = table == "auto" and hasattr(env.unwrapped, "P") and _is_bare(env) and not _is_fickle(env)
-    advice = "if its table P is the whole truth, add env.table=trust" if unused_table else ""
-    blueprint = Blueprint(partial(_make, id, arguments), numbering, "ignore")
-    live = Live(partial(Stepped, blueprint), advice, replay_digest(blueprint, cap), _code(env))
+        blueprint = Blueprint(partial(_make, id, arguments), numbering, action_mask)
+        known = table != "ignore" and _table_is_whole_truth(env)
+        random_table = _draws_its_table(env, blueprint)
+        if random_table and (known or table == "trust" or labels.layout):
+            raise McexpError("every copy draws its own table, so its trials share no task; fix it in env.kwargs")
+        with _playing():
+            if known:
+                return table_task(env.unwrapped, labels, gamma, cap, toy_text_masks(env, action_mask))
+            if table == "trust":
+                return _trusted_task(env, blueprint, labels, gamma, cap)
+        replay, blueprint, manner = rehearse(blueprint, cap)
+        has_table = hasattr(env.unwrapped, "P") and not random_table and _is_bare(env) and not _is_fickle(env)
+    advice = "if its table P is the whole truth, add env.table=trust" if has_table and table == "auto" else ""
+    live = Live(partial(Stepped, blueprint), advice, replay, _code(env), blueprint.masks, partial(Twin, manner))
     return Task(live, labels.states, labels.actions, gamma, cap, labels.layout)
 
 
@@ -80,7 +91,7 @@ def _make(id: str, arguments: dict[str, Any]) -> Any:
 
     try:
         with _MAKING, warnings.catch_warnings(action="ignore"):  # they would recur for every trial
-            env = gym.make(id, max_episode_steps=-1, **{**arguments, "disable_env_checker": True})
+            env = gym.make(id, max_episode_steps=-1, **{**deepcopy(arguments), "disable_env_checker": True})
     except Exception as error:  # a constructor may raise anything at a bad argument
         cause = " ".join(str(error).split()).rstrip(".")
         raise McexpError(f"{type(error).__name__}: {cause}; check env.id and env.kwargs") from None
@@ -119,8 +130,10 @@ def _table_is_whole_truth(env: Any) -> bool:
     from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
     core = env.unwrapped
-    methods = [getattr(method, "__func__", None) for method in (core.step, core.reset)]
-    known = any(methods == [kind.step, kind.reset] for kind in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv))
+    kinds = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)
+    known = any(
+        (core.step, core.reset) == (MethodType(kind.step, core), MethodType(kind.reset, core)) for kind in kinds
+    )
     return known and _is_bare(env) and not _is_fickle(env)
 
 
@@ -142,34 +155,33 @@ def _labels(env: Any, observations: list[Any]) -> Labels:
     return namers[type(core)](core) if type(core) in namers else plain
 
 
-def _refuse_random_table(env: Any, id: str, arguments: dict[str, Any]) -> None:
-    if isinstance(getattr(env.unwrapped, "P", None), dict):
-        with _make(id, arguments) as twin:
-            if twin.unwrapped.P != env.unwrapped.P:
-                raise McexpError("every copy draws its own table, so no run could be repeated; fix it in env.kwargs")
+def _draws_its_table(env: Any, blueprint: "Blueprint") -> bool:
+    if not isinstance(getattr(env.unwrapped, "P", None), dict):
+        return False
+    with blueprint.make() as other:
+        return bool(other.unwrapped.P != env.unwrapped.P)
 
 
-def _audit(env: Any) -> None:
-    """Play at random, and refuse a table that cannot explain what happens. It is no proof of the contrary."""
+def _trusted_task(env: Any, blueprint: "Blueprint", labels: Labels, gamma: float, cap: int) -> Task:
     from gymnasium.spaces import Discrete
 
-    core, mend = env.unwrapped, "leave env.table at auto"
+    from mcexp.envs.gym_audit import MEND, audit
+    from mcexp.mdp.graph import reachable
+
+    core = env.unwrapped
     if not hasattr(core, "P") or not isinstance(env.observation_space, Discrete):
-        raise McexpError(f"a table needs Discrete observations and P; {mend}")
-    env.action_space.seed(0)
-    state, _ = env.reset(seed=0)
-    if not hasattr(core, "initial_state_distrib"):
-        if any(env.reset()[0] != state for _ in range(AUDIT_STEPS)):
-            raise McexpError("it starts in several states; give it their probabilities as initial_state_distrib")
-        space = env.observation_space
-        core.initial_state_distrib = [state == space.start + index for index in range(space.n)]
-    for _ in range(AUDIT_STEPS):
-        action = env.action_space.sample()
-        following, reward, terminated, truncated, _ = env.step(action)
-        listed = [tuple(outcome[1:]) for outcome in outcomes(core, state, action) if outcome[0] > 0]
-        if (following, reward, terminated) not in listed:
+        raise McexpError(f"a table needs Discrete observations and P; {MEND}")
+    if _is_fickle(env) and getattr(core, "fickle_probability", 1) > 0:
+        raise McexpError(f"a fickle passenger changes destination, which its table does not list; {MEND}")
+    env.reset(seed=0)  # which may be where it fills its table
+    masks, met = audit(core, blueprint, cap)
+    task = table_task(core, labels, gamma, cap, masks)
+    model = task.require_model("trusting its table")
+    # If P has rows that the masks forbid, it cannot speak for the states whose masks were never seen.
+    if masks and (model.legal != table_task(core, labels, gamma, cap).legal).any():
+        for state in sorted(set(reachable(model, model.legal).nonzero()[0].tolist()) - met)[:1]:
             raise McexpError(
-                f"action {action} in state {state} led to {following} with reward {reward}, "
-                f"which its table does not list; {mend}"
+                f"play never reached {task.name_state(state)}, so its action mask is unknown; "
+                f"leave the forbidden actions out of P, or {MEND}"
             )
-        state = env.reset()[0] if terminated or truncated else following
+    return task

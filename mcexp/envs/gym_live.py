@@ -11,7 +11,7 @@ from typing import Any
 from gymnasium import Space, Wrapper
 
 from mcexp.envs.gym_chance import Chance
-from mcexp.envs.gym_masks import IGNORE, MaskError, MaskReader, MaskUse
+from mcexp.envs.gym_masks import IGNORE, MaskError, MaskReader
 from mcexp.envs.observations import Numbering
 from mcexp.errors import McexpError
 
@@ -41,7 +41,7 @@ class Blueprint:
 
     make: Callable[[], Any]
     numbering: Numbering
-    mask_use: MaskUse
+    action_mask: str  # the setting
     masks: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # those known beforehand
 
 
@@ -56,7 +56,7 @@ class Stepped:
         self._step, self._index, known = env.step, blueprint.numbering.index, blueprint.numbering.known
         self._quick_index = known.__getitem__ if known else self._index
         self._first_action = int(env.action_space.start)
-        self._reader = MaskReader(env, blueprint.mask_use)
+        self._reader = MaskReader(env, blueprint.action_mask)
         self.masks = dict(blueprint.masks)  # state -> the actions allowed, where some are not
         self._unmasked: set[int] = set()
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from itertools import compress
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium.envs.toy_text import TaxiEnv
@@ -10,9 +10,8 @@ from gymnasium.spaces import Dict
 
 from mcexp.errors import McexpError
 
-MaskUse = Literal["auto", "honour", "ignore"]
 KEY = "action_mask"
-IGNORE = "or add +env.action_mask=ignore"
+IGNORE = "or set env.action_mask=ignore"
 
 
 class MaskError(McexpError):
@@ -22,7 +21,7 @@ class MaskError(McexpError):
 class MaskReader:
     """Reads `info["action_mask"]`, `observation["action_mask"]` or `env.action_masks()`, whichever comes first."""
 
-    def __init__(self, env: Any, use: MaskUse) -> None:
+    def __init__(self, env: Any, use: str) -> None:
         self.everything = tuple(range(int(env.action_space.n)))
         self._env, self._core, self._ignores = env, env.unwrapped, use == "ignore"
         self._in_observation = isinstance(env.observation_space, Dict) and KEY in env.observation_space.spaces
@@ -51,3 +50,14 @@ class MaskReader:
         if self._in_observation:
             return observation[KEY]
         return self._env.get_wrapper_attr("action_masks")() if self._by_method else None
+
+
+def toy_text_masks(env: Any, use: str) -> dict[int, tuple[int, ...]]:
+    """Every mask of a lake, cliff or Taxi, whose whole state is the number `s`."""
+    core, reader, masks = env.unwrapped, MaskReader(env, use), {}
+    for state in range(env.observation_space.n):
+        core.s = state
+        info = {KEY: core.action_mask(state)} if isinstance(core, TaxiEnv) else {}
+        if allowed := reader.allowed(state, info):
+            masks[state] = allowed
+    return masks

@@ -11,7 +11,7 @@ from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.mdp.model import Model
-from mcexp.mdp.task import Task
+from mcexp.mdp.task import Masks, Task, allowed_by
 
 STANDS = ("R", "G", "Y", "B")
 
@@ -23,8 +23,8 @@ class Labels:
     layout: Layout | None = None
 
 
-def table_task(env: Any, labels: Labels, gamma: float, max_steps: int) -> Task:
-    return Task(table_model(env, labels), labels.states, labels.actions, gamma, max_steps, labels.layout)
+def table_task(env: Any, labels: Labels, gamma: float, max_steps: int, masks: Masks | None = None) -> Task:
+    return Task(table_model(env, labels, masks or {}), labels.states, labels.actions, gamma, max_steps, labels.layout)
 
 
 def outcomes(env: Any, state: int, action: int) -> Sequence[Sequence[Any]]:
@@ -40,7 +40,7 @@ def outcomes(env: Any, state: int, action: int) -> Sequence[Sequence[Any]]:
     return list(listed)
 
 
-def table_model(env: Any, labels: Labels) -> Model:
+def table_model(env: Any, labels: Labels, masks: Masks) -> Model:
     n_states, n_actions = len(labels.states), len(labels.actions)
     first_state, first_action = int(env.observation_space.start), int(env.action_space.start)
     rows = [
@@ -57,14 +57,15 @@ def table_model(env: Any, labels: Labels) -> Model:
     states = np.arange(n_states)
     ended_in = np.isin(states, following[ends])
     continued_in = np.isin(states, following[~ends & (following != state)])
+    kept = allowed_by(masks, n_states, n_actions)[state.astype(int), action.astype(int)]
     return build_model(
         labels.states,
         labels.actions,
-        state=state,
-        action=action,
-        probability=probability,
-        successor=np.where(ends, n_states, following),
-        reward=reward,
+        state=state[kept],
+        action=action[kept],
+        probability=probability[kept],
+        successor=np.where(ends, n_states, following)[kept],
+        reward=reward[kept],
         start=start,
         terminal=ended_in & ~continued_in & (start == 0),
     )

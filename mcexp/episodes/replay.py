@@ -95,14 +95,15 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     step_size = Part(step_sizes.sample_average)
     if options.alpha is not None:
         step_size = Part(step_sizes.constant, {"value": float(options.alpha)})
-    parts = {"RULE": adapter(rule, "after_episode", rule.tables), "STEP_SIZE": adapter(step_size, "step_size")}
+    tables = list(rule.table_keys.values())
+    parts = {"RULE": adapter(rule, "after_episode", tables), "STEP_SIZE": adapter(step_size, "step_size")}
 
     # The table has a row per entry, then one per tail, which no update touches, then `end`.
     tails = np.zeros(0) if tails is None else tails
     end = entries.count + len(tails)
     last_row = np.where((log.last == UNKNOWN) | (not len(tails)), end, entries.count + log.last)
     rules = Rules(*legal_lists(np.ones((end, 1), bool)), np.ones((end + 1, 1)), float(options.gamma), 0, False, True)
-    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, len(rule.tables))
+    memory = fresh_memory(1, rules, entries.are_pairs, 0.0, len(tables))
     memory.q[0, entries.count : end, 0] = tails
 
     ratio = log.ratio if options.sampling else np.zeros(0)

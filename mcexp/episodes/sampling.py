@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mcexp.learning.episode import Episode
 from mcexp.learning.learners import Learners, Method
+from mcexp.learning.live import first_seed
 from mcexp.learning.loop import Budget
 from mcexp.learning.recipe import Part, Recipe
 from mcexp.learning.rng import streams
@@ -30,16 +31,22 @@ STEPS, EPISODES = range(2)
 def sample(task: Task, recipe: Recipe, episodes: int, seed: int, debug: bool = False) -> Iterator[NDArray[Any]]:
     """Batches of `STEP` records: the episodes that trial 0 of a prediction run with this seed learns from.
 
-    The next state of a step that terminates is `task.n_states`.
+    The next state of a step that terminates is `task.n_states`. As a live environment's action masks come to light,
+    the recipe's policies are narrowed in place, so that they give the probabilities that each batch was played by.
     """
     kept, counts = np.zeros(SLICE + task.max_steps, STEP), np.zeros(2, np.int64)
     recipe = replace(recipe, update=Part(keep, {"kept": kept, "counts": counts}), truncation="bootstrap")
     method = Method(recipe, task, Budget(float(episodes), np.inf), debug)
-    world = task.dynamics
-    with closing(world.make()) if isinstance(world, Live) else nullcontext() as environment:
-        learners, finished = Learners(method, streams(seed, range(1)), environment), False
+    world, seeds = task.dynamics, streams(seed, range(1))
+    with closing(world.make(first_seed(seeds))) if isinstance(world, Live) else nullcontext() as environment:
+        learners, finished = Learners(method, seeds, environment), False
         while not finished:
-            finished = learners.advance(episodes, allowance=SLICE)
+            with environment.playing() if environment else nullcontext():
+                finished = learners.advance(episodes, allowance=SLICE)
+            if masks := learners.masks:
+                for given, narrowed in ((recipe.policy, masks.rules.policy), (recipe.behaviour, masks.behaviour)):
+                    if given is not None and narrowed is not None:
+                        given[:] = narrowed[:-1]
             yield kept[: counts[STEPS]].copy()
             counts[STEPS] = 0
 

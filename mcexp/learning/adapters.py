@@ -10,11 +10,11 @@ from mcexp.learning.recipe import OFFERS, Part, arguments
 def adapter(part: Part, kind: str, tables: Sequence[str] = ()) -> Callable[..., Any]:
     """`part` behind the one signature that the loop calls: `(settings, own, *OFFERS[kind])`.
 
-    `settings` is `settings_of(part)`, and `own` holds the tables named by `tables`.
+    `settings` is `settings_of(part)`, and `own` holds the tables whose keys are `tables`.
     """
     sources = {name: name for name in OFFERS[kind]}
     sources |= {name: f"settings[{i}]" for i, name in enumerate(_setting_names(part))}
-    sources |= {name: f"own[{tables.index(name)}]" for name in part.tables}
+    sources |= {name: f"own[{tables.index(key)}]" for name, key in part.table_keys.items()}
     passed = ", ".join(f"{name}={sources[name]}" for name in arguments(part.function) if name in sources)
     offers = ", ".join(OFFERS[kind])
     return _defined(f"def {kind}(settings, own, {offers}): return part({passed})", part=part.function)

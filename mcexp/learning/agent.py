@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mcexp.learning.primitives import span
 from mcexp.learning.rng import Rng, below, uniform
+from mcexp.learning.tally import LEARNED, SET, note_write
 
 # A part's argument of this type is a table of its own: [state, action], zeroed at the start of each trial.
 Table: TypeAlias = Annotated[NDArray[np.float64], "own table"]
@@ -35,6 +36,7 @@ class Agent(NamedTuple):
     step_size: Callable[..., float]
     step_size_settings: tuple[Any, ...]
     checks_updates: bool  # they come from a user's rule
+    tally: NDArray[np.int64]  # of such a rule's updates, for the result
 
 
 def column(agent: Agent, action: int) -> int:
@@ -59,12 +61,19 @@ def learn(agent: Agent, state: int, action: int, target: float) -> None:
     here = entry(agent, state, action)
     agent.visits[here] += 1
     alpha = agent.step_size(agent.step_size_settings, agent.own, agent.visits[here])
-    set_value(agent, state, action, agent.q[here] + alpha * (target - agent.q[here]))
+    write(agent, here, agent.q[here] + alpha * (target - agent.q[here]), LEARNED)
 
 
 def set_value(agent: Agent, state: int, action: int, value: float) -> None:
+    """Q = value. N stays as it is."""
+    write(agent, entry(agent, state, action), value, SET)
+
+
+def write(agent: Agent, here: tuple[int, int], value: float, how: int) -> None:
     """Policy evaluation writes the value; policy improvement follows at once, in control."""
-    here = entry(agent, state, action)
+    state = here[0]
+    if agent.checks_updates:
+        note_write(agent.tally, state, here[1], how)
     before, agent.q[here] = agent.q[here], value
     if agent.control:
         # The best action can only change when a value reaches or crosses the divide.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mcexp.learning.agent import Agent, column, legal_actions
 from mcexp.learning.primitives import scale_bits, span
 from mcexp.learning.recipe import Part
-from mcexp.learning.rng import Rng, below, bits, normal
+from mcexp.learning.rng import Rng, below, bits, normal, uniform
 from mcexp.mdp.model import Model
 from mcexp.mdp.sampling import Aliases, alias_tables, even_slots, row_aliases
 
@@ -53,6 +53,17 @@ def step_by_alias(
 
 def follow_policy(state: int, rng: Rng, aliases: Aliases, actions: Indices) -> int:
     return actions[draw(aliases, state, bits(rng))]
+
+
+def follow_masked_policy(state: int, rng: Rng, aliases: Aliases, actions: Indices, policy: Numbers) -> int:
+    """`policy` may have lost actions since `aliases` were made. Drawing again for those shares out their chance."""
+    action = follow_policy(state, rng, aliases, actions)
+    if policy[state, action] == 0:
+        mark = uniform(rng)
+        for other in range(policy.shape[1]):
+            if policy[state, other] > 0 and mark >= 0:
+                action, mark = other, mark - policy[state, other]
+    return action
 
 
 def follow_policy_probability(state: int, action: int, policy: Numbers) -> float:

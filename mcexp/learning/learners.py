@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from mcexp.errors import McexpError
 from mcexp.learning import adapters, blame, compiler, draws, loop
 from mcexp.learning.episode import empty_traces
-from mcexp.learning.live import Bridge
-from mcexp.learning.recipe import Part, Recipe, update_kind
+from mcexp.learning.live import Bridge, first_seed
+from mcexp.learning.masks import Masks
+from mcexp.learning.recipe import Part, Recipe, check_arguments, update_kind
 from mcexp.learning.state import CLOCK, Memory, Rules, fresh_memory, legal_lists, with_end
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Live, LiveEnvironment, Simulator, Task
@@ -33,13 +34,16 @@ class Method:
         policy = with_end(recipe.policy) if recipe.policy is not None else np.zeros((0, 0))
         choices = recipe.ties == "random", recipe.truncation == "bootstrap"
         self.rules = Rules(*legal_lists(task.legal), policy, float(task.gamma), task.max_steps, *choices)
-        self.parts = {**_world_parts(recipe, task), **_learning_parts(recipe)}
-        self.tables = list(dict.fromkeys(name for part in self.parts.values() for name in part.tables))
+        self.parts = {**_world_parts(recipe, task), **_learning_parts(recipe, task)}
+        for kind, part in self.parts.items():
+            check_arguments(part, kind)
+        self.tables = list(dict.fromkeys(key for part in self.parts.values() for key in part.table_keys.values()))
         self.switches = _switches(recipe, task, budget)
         self._kernel: Callable[..., bool] | None = None
 
     def fresh_memory(self, n: int) -> Memory:
-        return fresh_memory(n, self.rules, self.switches.learns_q, self.recipe.initial_value, len(self.tables))
+        on = self.switches
+        return fresh_memory(n, self.rules, on.learns_q, self.recipe.initial_value, len(self.tables), on.checks_updates)
 
     @property
     def is_built_in(self) -> bool:
@@ -81,14 +85,18 @@ class Learners:
         self._method = method
         self.memory = memory or method.fresh_memory(len(streams))
         self.clocks = np.zeros(len(streams), CLOCK)
-        by_kind = dict(method.parts)
-        self._bridge = environment and Bridge(environment, seed=int(streams[0, 0] >> np.uint64(33)))
-        if self._bridge:
+        by_kind, rules = dict(method.parts), method.rules
+        self.masks, self._bridge = None, None
+        if environment:
+            by_kind |= _learning_parts(method.recipe, method.task)  # anew, for a behaviour that masks may change
+            behaviour = None if method.recipe.behaviour is None else by_kind["exploration"].settings["policy"]
+            self.masks = Masks(rules, self.memory, method.switches, behaviour)
+            self._bridge, rules = Bridge(environment, first_seed(streams), self.masks.narrow), self.masks.rules
             by_kind["reset"], by_kind["step"], by_kind["truncated"] = self._bridge.parts
         parts = [by_kind.get(kind, Part(loop.nothing)) for kind in loop.Parts._fields]
         settings = loop.Parts._make(map(adapters.settings_of, parts))
         traces = empty_traces(len(streams), method.task.max_steps, self.memory.q.shape[1:])
-        self._inputs = (settings, method.rules, method.budget, self.memory, traces, self.clocks, streams.copy())
+        self._inputs = (settings, rules, method.budget, self.memory, traces, self.clocks, streams.copy())
         self._kernel = method.kernel(parts, self._inputs)
 
     def advance(self, episodes: int = NO_LIMIT, steps: int = NO_LIMIT, allowance: int = NO_LIMIT // 2) -> bool:
@@ -117,7 +125,7 @@ def _world_parts(recipe: Recipe, task: Task) -> dict[str, Part]:
     return parts
 
 
-def _learning_parts(recipe: Recipe) -> dict[str, Part]:
+def _learning_parts(recipe: Recipe, task: Task) -> dict[str, Part]:
     acting = recipe.exploration if recipe.behaviour is None else draws.policy_part(with_end(recipe.behaviour))
     assert acting is not None
     parts = {
@@ -128,6 +136,8 @@ def _learning_parts(recipe: Recipe) -> dict[str, Part]:
         "probability": acting.sibling("probability") if recipe.weighs_episodes else None,
         "expectation": acting.sibling("expectation") if recipe.update.takes("expected_next_q") else None,
     }
+    if recipe.behaviour is not None and isinstance(task.dynamics, Live):
+        parts["exploration"] = Part(draws.follow_masked_policy, acting.settings)
     return {kind: part for kind, part in parts.items() if part}
 
 

@@ -1,7 +1,7 @@
 """Environments that only Python can step, called back from the same compiled loop."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,11 @@ from mcexp.mdp.task import LiveEnvironment
 
 RESET, TERMINATED = -1, -1
 REWARD, TRUNCATED = 0, 1
+
+
+def first_seed(streams: NDArray[np.uint64]) -> int:
+    """What a trial's environment is made with, and first reset with."""
+    return int(streams[0, 0] >> np.uint64(33))
 
 
 def reset_live(address: int) -> int:
@@ -34,10 +39,10 @@ class Bridge:
     raises it when the loop has returned.
     """
 
-    def __init__(self, environment: LiveEnvironment, seed: int) -> None:
+    def __init__(self, environment: LiveEnvironment, seed: int, narrow: Callable[[int, Sequence[int]], None]) -> None:
         self._errors: list[BaseException] = []
         errors, seeds, step = self._errors, [seed], environment.step
-        mailbox = np.zeros(2)
+        mailbox, masks = np.zeros(2), getattr(environment, "masks", {})
         slots: memoryview[float] = mailbox.data.cast("B").cast("d")  # several times quicker to write
 
         def call(action: int) -> int:
@@ -45,8 +50,11 @@ class Bridge:
                 return TERMINATED
             try:
                 if action == RESET:
-                    return environment.reset(seeds.pop() if seeds else None)
-                next_state, slots[REWARD], terminated, slots[TRUNCATED] = step(action)
+                    next_state, terminated = environment.reset(seeds.pop() if seeds else None), False
+                else:
+                    next_state, slots[REWARD], terminated, slots[TRUNCATED] = step(action)
+                if next_state in masks and not terminated:
+                    narrow(next_state, masks[next_state])
             except BaseException as error:
                 errors.append(error)
                 return TERMINATED

@@ -10,6 +10,7 @@ from mcexp.learning.episode import Episode, Trace, as_episode, note_visit, trace
 from mcexp.learning.primitives import borrow, in_registers
 from mcexp.learning.rng import Rng
 from mcexp.learning.state import Memory, Rules, agent_of
+from mcexp.learning.tally import next_call
 from mcexp.learning.weights import common_scale, rescaled, unscaled
 
 UNCHOSEN = -1
@@ -110,7 +111,7 @@ def play(trial: Trial, pause: int) -> bool:
     """Take steps until the episode is over (True), or until it is `pause` steps long."""
     on, agent, clock = trial.on, trial.agent, trial.clock
     t, state, action, free, episode = clock.t, clock.state, clock.action, clock.free, clock.episodes
-    collected, discount, parameter = clock.collected, clock.discount, clock.parameter
+    collected, discount, parameter, rewarded = clock.collected, clock.discount, clock.parameter, 0.0
     stop = min(pause, trial.rules.max_steps)
     while True:
         if on.schedule_each_step:
@@ -124,10 +125,15 @@ def play(trial: Trial, pause: int) -> bool:
             action = UNCHOSEN
         else:
             action = learn_from_step(trial, t, state, action, reward, next_state, truncated, parameter)
+            rewarded += abs(reward)
         collected, discount = collected + discount * reward, discount * agent.gamma
         t, state = t + 1, next_state
         if state == agent.end or truncated or t == stop:
             break
+    if not clock.rewarded:  # kept rewards can wait until here, and so cost nothing once one has been seen
+        for kept in range(clock.t, t if on.keeps_episodes else 0):
+            rewarded += abs(trial.trace.rewards[kept])
+        clock.rewarded = rewarded != 0
     clock.t, clock.state, clock.action, clock.free = t, state, action, free
     clock.collected, clock.discount = collected, discount
     return state == agent.end or truncated or t == trial.rules.max_steps
@@ -152,6 +158,8 @@ def learn_from_step(
         parameter = schedule(trial, next_state, t + 1)
     next_action = act(trial, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
     expected = parts.expectation(settings.expectation, agent.own, agent, next_state, parameter)
+    if on.checks_updates:
+        next_call(agent.tally)
     parts.after_step(
         settings.after_step, agent.own, agent, trial.rng, t, state, action, reward, next_state, next_action, expected
     )
@@ -163,9 +171,10 @@ def finish_episode(trial: Trial) -> None:
     episode = as_episode(trial.trace, clock.t, clock.free, completed_from(trial, clock.state))
     if trial.on.weighs_episodes:
         note_weight(clock, episode, int(trial.on.learns_q))
+    if trial.on.checks_updates:
+        next_call(agent.tally)
     trial.parts.after_episode(trial.settings.after_episode, agent.own, agent, trial.rng, episode)
     clock.returns += clock.collected
-    clock.rewarded += clock.collected != 0
     clock.truncations += clock.state != agent.end
     clock.episodes, clock.steps, clock.t = clock.episodes + 1, clock.steps + clock.t, 0
 

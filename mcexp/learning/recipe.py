@@ -28,6 +28,7 @@ OFFERS = {
     ),
     "after_episode": ("agent", "rng", "episode"),
 }
+_GATHERING = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 
 
 @cache
@@ -46,6 +47,7 @@ class Part:
 
     function: Callable[..., Any]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    companion_of: "Part | None" = None
 
     def takes(self, *names: str) -> bool:
         return any(name in arguments(self.function) for name in names)
@@ -53,6 +55,13 @@ class Part:
     @property
     def tables(self) -> list[str]:
         return [name for name, argument in arguments(self.function).items() if argument.annotation == Table]
+
+    @property
+    def table_keys(self) -> dict[str, str]:
+        """Parts share a table if they have the same key for it. A user's key is the name; ours add the module."""
+        owner = self.companion_of or self
+        prefix = f"{owner.function.__module__}." if owner.is_built_in else ""
+        return {name: prefix + name for name in self.tables}
 
     @property
     def is_built_in(self) -> bool:
@@ -66,7 +75,19 @@ class Part:
     def sibling(self, suffix: str) -> "Part | None":
         """The function NAME_suffix that stands beside this one, with the same settings."""
         found = self.function.__globals__.get(f"{self.function.__name__}_{suffix}")
-        return found and Part(found, self.settings)
+        return found and Part(found, self.settings, self)
+
+
+def check_arguments(part: Part, kind: str) -> None:
+    offered = [*OFFERS[kind], *part.settings]
+    for name, argument in arguments(part.function).items():
+        optional = argument.default is not argument.empty or argument.kind in _GATHERING
+        if name not in (*offered, *part.tables) and not optional:
+            code = inspect.unwrap(part.function).__code__
+            raise McexpError(
+                f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name} takes `{name}`, which is not offered "
+                f"to it; take any of {', '.join(offered) or 'its settings'}, or make `{name}` a setting or a Table"
+            )
 
 
 def update_kind(update: Part) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.learning.agent import TIED, Agent
+from mcexp.learning.tally import empty_tally
 
 CLOCK = np.dtype(
     (
@@ -15,7 +16,7 @@ CLOCK = np.dtype(
             ("episodes", np.int64),  # finished
             ("steps", np.int64),  # in finished episodes
             ("truncations", np.int64),
-            ("rewarded", np.int64),  # episodes whose return was not 0
+            ("rewarded", np.int64),  # 1 once any reward was not 0
             # The episode in progress.
             ("t", np.int64),
             ("state", np.int64),
@@ -48,6 +49,7 @@ class Memory(NamedTuple):
     own: NDArray[np.float64]
     arrivals: NDArray[np.int64]  # [state]: actions chosen there, if the schedule asks
     cut_in: NDArray[np.bool_]  # [state]: an episode was completed from its estimate
+    tally: NDArray[np.int64]
 
 
 class Rules(NamedTuple):
@@ -73,7 +75,9 @@ def legal_lists(legal: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np
     return np.argsort(~legal, axis=1, kind="stable").astype(np.int32), legal.sum(axis=1, dtype=np.int32)
 
 
-def fresh_memory(n: int, rules: Rules, learns_q: bool, initial_value: float, n_own: int) -> Memory:
+def fresh_memory(
+    n: int, rules: Rules, learns_q: bool, initial_value: float, n_own: int, tallies: bool = False
+) -> Memory:
     """Every legal entry at `initial_value`, so that all of a state's actions start tied."""
     n_rows, n_actions = rules.legal.shape
     q = np.full((n_rows, n_actions if learns_q else 1), float(initial_value))
@@ -93,6 +97,7 @@ def fresh_memory(n: int, rules: Rules, learns_q: bool, initial_value: float, n_o
         own=np.zeros((n_own, n_rows, n_actions)),
         arrivals=np.zeros(n_rows, np.int64),
         cut_in=np.zeros(n_rows, np.bool_),
+        tally=empty_tally(q.shape if tallies else (0, 0)),
     )
     return Memory._make(np.repeat(array[None], n, axis=0) for array in one_trial)
 
@@ -126,4 +131,5 @@ def agent_of(
         step_size,
         step_size_settings,
         checks_updates,
+        memory.tally[trial],
     )

@@ -2,7 +2,8 @@
 
 import math
 
-from mcexp.learning.agent import Agent, Table, entry, set_value
+from mcexp.learning.agent import Agent, Table, entry, write
+from mcexp.learning.tally import LEARNED
 
 SMALL, LARGE = 2.0**-200, 2.0**200
 
@@ -42,4 +43,4 @@ def learn_weighted(
         weight = unscaled(weight, scale - common)
     totals[here] += weight
     agent.visits[here] += 1
-    set_value(agent, state, action, agent.q[here] + weight / totals[here] * (target - agent.q[here]))
+    write(agent, here, agent.q[here] + weight / totals[here] * (target - agent.q[here]), LEARNED)

@@ -1,9 +1,10 @@
 """A task: dynamics, with the discount, cap and labels that make them a problem to solve."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from mcexp.mdp.layout import Layout
 from mcexp.mdp.model import Model
 
 MAX_STEPS = 10_000_000
+Masks = Mapping[int, Sequence[int]]  # state -> the actions that are allowed there, where some are not
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,13 @@ class Simulator:
 class LiveEnvironment(Protocol):
     """One running copy of an environment that only Python can step. States and actions are indices."""
 
+    @property
+    def masks(self) -> Masks:
+        """It grows as states are met."""
+
+    def playing(self) -> AbstractContextManager[None]:
+        """Reset and step within this, so that the environment's chance is its own."""
+
     def reset(self, seed: int | None) -> int:
         """Start an episode. Only a trial's first reset is given a seed."""
 
@@ -45,10 +54,21 @@ class LiveEnvironment(Protocol):
 class Live:
     """Dynamics that are stepped for real, one copy per trial."""
 
-    make: Callable[[], LiveEnvironment]
+    make: Callable[..., LiveEnvironment]  # takes the seed that its first reset will be given
     advice: str = ""  # how exact answers might be had after all
     replay: str = ""  # a digest of what a short, seeded stretch of play observed
     code: tuple[object, ...] = ()  # the classes of the environment and its wrappers, and what they were made with
+    masks: Masks = field(default_factory=dict)  # those that are known before training
+    twin: Callable[[Any], LiveEnvironment] | None = None  # of a trial's copy, to score on; a seeded reset updates it
+
+
+def allowed_by(masks: Masks, n_states: int, n_actions: int) -> NDArray[np.bool_]:
+    """[state, action]."""
+    allowed = np.ones((n_states, n_actions), dtype=bool)
+    for state, actions in masks.items():
+        allowed[state] = False
+        allowed[state, list(actions)] = True
+    return allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +102,10 @@ class Task:
 
     @property
     def legal(self) -> NDArray[np.bool_]:
-        """[state, action]. Without a model, every action is legal."""
-        return self.model.legal if self.model else np.ones((self.n_states, self.n_actions), dtype=bool)
+        """[state, action]. Without a model, every action that no known mask forbids."""
+        if self.model:
+            return self.model.legal
+        return allowed_by(self.dynamics.masks if isinstance(self.dynamics, Live) else {}, self.n_states, self.n_actions)
 
     def require_model(self, purpose: str) -> Model:
         if self.model is None:

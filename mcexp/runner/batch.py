@@ -4,16 +4,18 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.learning.learners import Learners, Method
+from mcexp.learning.live import first_seed
 from mcexp.learning.rng import streams
+from mcexp.learning.tally import updates
 from mcexp.mdp.graph import terminating
-from mcexp.mdp.task import Live, LiveEnvironment
+from mcexp.mdp.task import Live
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.scoring import ExactScorer, RolloutScorer, Scores
 from mcexp.runner.table_scores import compare_tables
@@ -47,34 +49,39 @@ def run_batch(
     experiment: Experiment, rollouts: Method | None, trials: range, play: Pace, on_progress: Callable[[float], None]
 ) -> Batch:
     task = experiment.method.task
+    world, seeds = task.dynamics, streams(experiment.seed, trials)
     with ExitStack() as stack:
-
-        def environment() -> LiveEnvironment | None:
-            return stack.enter_context(closing(task.dynamics.make())) if isinstance(task.dynamics, Live) else None
-
-        learners = Learners(experiment.method, streams(experiment.seed, trials), environment())
+        environment = twin = None
+        if isinstance(world, Live):
+            environment = stack.enter_context(closing(world.make(first_seed(seeds))))
+            twin = stack.enter_context(closing(world.twin(environment) if world.twin else world.make()))
+        learners = Learners(experiment.method, seeds, environment)
         memory = learners.memory
         scorer: ExactScorer | RolloutScorer
         if rollouts:
-            scorer = RolloutScorer(experiment, rollouts, trials, memory, environment(), play)
+            scorer = RolloutScorer(experiment, rollouts, trials, memory, twin, play)
         else:
             scorer = ExactScorer(experiment, task.require_model("exact scoring"), memory)
         recorder = Recorder(experiment, learners)
         for k, position in enumerate(experiment.checkpoints.tolist()):
-            play(learners, experiment.unit, position)
+            with environment.playing() if environment else nullcontext():
+                play(learners, experiment.unit, position)
             recorder.record(k, scorer(position))
             on_progress(len(trials) * position / experiment.checkpoints[-1])
 
     endless = np.zeros(len(trials), np.bool_)
     if task.model and isinstance(scorer, ExactScorer) and experiment.method.switches.control:
         endless = ~terminating(task.model, scorer.policies > 0)
+    if learners.masks:
+        memory.q.flat[learners.masks.forbidden] = np.nan
+    visits = updates(memory.visits, memory.tally)
     return {
         "trial": np.array(trials),
         "table": memory.q[:, : len(task.states)],
-        "visits": memory.visits[:, : len(task.states)],
+        "visits": visits[:, : len(task.states)],
         "fingerprints": recorder.fingerprints.T,
-        "saw_reward": (learners.clocks["rewarded"] > 0) | (learners.clocks["collected"] != 0),
-        "completed_from_guess": (memory.cut_in & ~memory.visits.any(axis=2))[:, :-1].any(axis=1),
+        "saw_reward": learners.clocks["rewarded"] > 0,
+        "completed_from_guess": np.any((memory.cut_in & ~visits.any(axis=2))[:, :-1], axis=1),
         "endless": endless,
         **{CURVE + name: curve.T for name, curve in recorder.curves().items()},
     }
@@ -88,7 +95,7 @@ class Recorder:
         truth, shape = experiment.truth, (len(experiment.checkpoints), len(learners.clocks))
         self._scored = np.flatnonzero(truth.scored).astype(np.uint64)
         self._true = np.zeros(len(self._scored)) if truth.table is None else truth.table[truth.scored]
-        self._values, self._visits = (table.reshape(shape[1], -1) for table in learners.memory[:2])
+        self._values = learners.memory.q.reshape(shape[1], -1)
         self._clocks = np.empty(shape, learners.clocks.dtype)
         self._scores: Scores = defaultdict(lambda: np.empty(shape))
         self._errors, self._coverage = np.empty((2, *shape))
@@ -97,7 +104,11 @@ class Recorder:
     def record(self, k: int, scores: Scores) -> None:
         for name, values in scores.items():
             self._scores[name][k] = values
-        tables = self._values, self._values.view(np.uint64), self._visits
+        memory, masks = self._learners.memory, self._learners.masks
+        if masks and masks.forbidden:
+            self._scored = np.setdiff1d(self._scored, np.array(masks.forbidden, np.uint64))
+        visits = updates(memory.visits, memory.tally).reshape(self._values.shape)
+        tables = self._values, self._values.view(np.uint64), visits
         compare_tables(*tables, self._scored, self._true, self._errors[k], self._coverage[k], self.fingerprints[k])
         clocks = self._learners.clocks
         self._clocks[k].view(np.uint8)[:] = clocks.view(np.uint8)

@@ -1,6 +1,8 @@
 """How good the tables are at a checkpoint: exactly where there is a model, and by rollouts where there is none."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from copy import deepcopy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +59,7 @@ class ExactScorer:
 
 
 class RolloutScorer:
-    """Plays the policy being learned about, on streams apart from training's, and learns nothing."""
+    """Plays the policy being learned about in a copy of the trial's world, on streams apart from training's."""
 
     def __init__(
         self,
@@ -70,14 +72,20 @@ class RolloutScorer:
     ) -> None:
         self._experiment, self._method, self._trials = experiment, method, trials
         self._memory, self._environment, self._play = memory, environment, play
+        self._world = [method.parts[kind] for kind in ("reset", "step") if kind in method.parts]
 
     def __call__(self, position: int) -> Scores:
         rollouts, tables = self._experiment.rollouts, self._method.tables
         own = np.zeros((len(self._trials), len(tables), *self._method.rules.legal.shape))
-        seeds = streams(self._experiment.seed, self._trials, position)
-        players = Learners(self._method, seeds, self._environment, self._memory._replace(own=own))
-        self._play(players, "episodes", rollouts)
-        start_values = own[:, tables.index("start_values"), 0, 0]
+        for key in (key for part in self._world for key in part.table_keys.values()):
+            own[:, tables.index(key)] = self._memory.own[:, self._experiment.method.tables.index(key)]
+        memory, environment = self._memory._replace(own=own), self._environment
+        if environment:
+            memory = deepcopy(memory)  # a mask that only scoring has met must not reach training's table
+        players = Learners(self._method, streams(self._experiment.seed, self._trials, position), environment, memory)
+        with environment.playing() if environment else nullcontext():
+            self._play(players, "episodes", rollouts)
+        start_values = memory.own[:, tables.index(self._method.recipe.update.table_keys["start_values"]), 0, 0]
         return {"rollout_return": players.clocks["returns"] / rollouts, "start_value": start_values / rollouts}
 
 
@@ -88,6 +96,7 @@ def rollout_method(method: Method) -> Method:
         step_size=Part(nothing),
         goal=taught.goal,
         learn=taught.learn,
+        ties=taught.ties,
         truncation="cut",
         policy=taught.policy,
         behaviour=taught.policy,

@@ -1,5 +1,3 @@
-from itertools import count
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,20 +9,6 @@ from mcexp.envs.gym import gymnasium
 from mcexp.envs.taxi import taxi
 from mcexp.mdp.solution import solve
 from mcexp.policies.fixed import stick_20
-
-
-@pytest.fixture
-def registered():
-    names, numbers = [], count()
-
-    def register(entry_point, **options):
-        names.append(f"Own{next(numbers)}-v0")
-        gym.register(names[-1], entry_point, **options)
-        return names[-1]
-
-    yield register
-    for name in names:
-        del gym.registry[name]
 
 
 class Showing(gym.Env):
