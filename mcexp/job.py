@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -66,7 +67,8 @@ def _run_recorded(
     workbench = Workbench(store.workspace, origin.identity(experiment.config).digest)
     with terminable(), workbench.locked():
         if settings.force:
-            workbench.discard()
+            if os.environ.get("SLURM_RESTART_COUNT", "0") == "0":  # a requeued job goes on with its own trials
+                workbench.discard()
             tags = tags | {FORCED: "true"}
         elif meanwhile := looked_up([built])[0].finished:
             workbench.clear()

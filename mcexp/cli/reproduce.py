@@ -47,6 +47,8 @@ def _reproduce(records: Sequence[Path], trust: bool, where: str) -> bool:
         verdict = outcome.verdict
         verdicts.append(verdict)
         say(f"{'DIFFERENT' if verdict.difference else 'identical'}  {outcome.name}")
+        if verdict.excused:
+            say(f"  not compared, since mcexp 0.1 measured them otherwise: {', '.join(verdict.excused)}")
         if verdict.difference:
             say(f"  {verdict.difference}")
             say(f"  changed since the run: {'; '.join(outcome.changes) or 'nothing in code or versions'}")

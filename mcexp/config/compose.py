@@ -14,7 +14,7 @@ from mcexp.config.library import composing
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.schema import suggestion
 from mcexp.config.settings import Settings
-from mcexp.config.validate import PARTS, validated
+from mcexp.config.validate import PARTS, UNSTORED, validated
 from mcexp.errors import McexpError
 
 _ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report")
@@ -132,7 +132,7 @@ def _why_unused(key: str, owners: list[str], job: Job) -> str:
 
 def _applies(key: str, settings: Settings) -> bool:
     group, _, rest = key.partition(".")
-    if group in _ALWAYS_APPLY:
+    if group in _ALWAYS_APPLY or (key in UNSTORED and "id" in settings.config[group]):
         return True
     return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
 

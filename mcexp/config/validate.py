@@ -19,6 +19,7 @@ from mcexp.learning.recipe import OFFERS, Part, Recipe, arguments, update_kind
 
 PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
 CHOICES = ("goal", "learn", "visit", "ties", "truncation", "starts", "initial_value", "off_policy")
+UNSTORED = {"env.action_mask": "auto"}  # left out of a config, so that runs from before the setting are the same runs
 Budget = Annotated[int, Between(1, 10**15)]
 
 
@@ -85,7 +86,7 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
 def part_of(config: Mapping[str, Any], group: str, folders: Sequence[Path]) -> Part:
     """A checked group's function, with those of its settings that the function takes."""
     function = load_function(config[group]["_target_"], folders)
-    settings = {key: config[group][key] for key in settings_schema(function, group)}
+    settings = {key: config[group][key] for key in settings_schema(function, group) if key in config[group]}
     if group == "algorithm" or group in OFFERS:
         settings = {key: _compilable(f"{group}.{key}", value) for key, value in settings.items()}
     return Part(function, settings)
@@ -122,7 +123,10 @@ def _group(
         also = {**also, extra: arguments(ExtraKeys)[extra]}
         checked({extra: given[extra]}, {extra: also[extra]}, f"{group}.")  # first, as it may pick the function
     schema = settings_schema(load_function(target, folders), group)
-    return {"name": name, "_target_": target, **checked(given, {**also, **schema}, f"{group}.")}
+    values = checked(given, {**also, **schema}, f"{group}.")
+    if target.startswith("mcexp."):
+        values = {key: value for key, value in values.items() if (f"{group}.{key}", value) not in UNSTORED.items()}
+    return {"name": name, "_target_": target, **values}
 
 
 def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any]:

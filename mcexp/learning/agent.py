@@ -36,7 +36,8 @@ class Agent(NamedTuple):
     step_size: Callable[..., float]
     step_size_settings: tuple[Any, ...]
     checks_updates: bool  # they come from a user's rule
-    tally: NDArray[np.int64]  # of such a rule's updates, for the result
+    tallies: bool  # it may call `set_value`, so N does not count all its updates
+    tally: NDArray[np.int64]
 
 
 def column(agent: Agent, action: int) -> int:
@@ -72,7 +73,7 @@ def set_value(agent: Agent, state: int, action: int, value: float) -> None:
 def write(agent: Agent, here: tuple[int, int], value: float, how: int) -> None:
     """Policy evaluation writes the value; policy improvement follows at once, in control."""
     state = here[0]
-    if agent.checks_updates:
+    if agent.tallies:
         note_write(agent.tally, state, here[1], how)
     before, agent.q[here] = agent.q[here], value
     if agent.control:

@@ -12,6 +12,7 @@ from mcexp.learning import adapters, blame, compiler, draws, loop
 from mcexp.learning.episode import empty_traces
 from mcexp.learning.live import Bridge, first_seed
 from mcexp.learning.masks import Masks
+from mcexp.learning.reads import sets_values
 from mcexp.learning.recipe import Part, Recipe, check_arguments, update_kind
 from mcexp.learning.state import CLOCK, Memory, Rules, fresh_memory, legal_lists, with_end
 from mcexp.mdp.model import Model
@@ -43,7 +44,7 @@ class Method:
 
     def fresh_memory(self, n: int) -> Memory:
         on = self.switches
-        return fresh_memory(n, self.rules, on.learns_q, self.recipe.initial_value, len(self.tables), on.checks_updates)
+        return fresh_memory(n, self.rules, on.learns_q, self.recipe.initial_value, len(self.tables), on.tallies)
 
     @property
     def is_built_in(self) -> bool:
@@ -158,4 +159,5 @@ def _switches(recipe: Recipe, task: Task, budget: loop.Budget) -> loop.Switches:
         checks_states=task.model is None,
         checks_actions=own_exploration,
         checks_updates=not recipe.update.is_built_in,
+        tallies=not recipe.update.is_built_in and sets_values(recipe.update),
     )

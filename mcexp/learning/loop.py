@@ -44,6 +44,7 @@ class Switches(NamedTuple):
     checks_states: bool  # they come from a simulator, not from a checked table
     checks_actions: bool  # they come from a user's rule
     checks_updates: bool  # likewise
+    tallies: bool  # the rule may call `set_value`
 
 
 class Budget(NamedTuple):
@@ -77,7 +78,15 @@ def advance(
     settings, rules, budget, memory, traces, clocks, streams = borrow(inputs)
     for i in range(len(clocks)):
         agent = agent_of(
-            memory, i, rules, on.control, on.learns_q, parts.step_size, settings.step_size, on.checks_updates
+            memory,
+            i,
+            rules,
+            on.control,
+            on.learns_q,
+            parts.step_size,
+            settings.step_size,
+            on.checks_updates,
+            on.tallies,
         )
         clock, rng, trace = clocks[i], in_registers(streams[i]), trace_of(traces, i)
         trial = Trial(
@@ -158,7 +167,7 @@ def learn_from_step(
         parameter = schedule(trial, next_state, t + 1)
     next_action = act(trial, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
     expected = parts.expectation(settings.expectation, agent.own, agent, next_state, parameter)
-    if on.checks_updates:
+    if on.tallies:
         next_call(agent.tally)
     parts.after_step(
         settings.after_step, agent.own, agent, trial.rng, t, state, action, reward, next_state, next_action, expected
@@ -171,7 +180,7 @@ def finish_episode(trial: Trial) -> None:
     episode = as_episode(trial.trace, clock.t, clock.free, completed_from(trial, clock.state))
     if trial.on.weighs_episodes:
         note_weight(clock, episode, int(trial.on.learns_q))
-    if trial.on.checks_updates:
+    if trial.on.tallies:
         next_call(agent.tally)
     trial.parts.after_episode(trial.settings.after_episode, agent.own, agent, trial.rng, episode)
     clock.returns += clock.collected

@@ -7,12 +7,17 @@ from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any
 
+from mcexp.learning.agent import set_value
 from mcexp.learning.recipe import Part, update_kind
 from mcexp.own.description import KNOWN_TO_NUMBA, Description
 
 
 def uses_step_size(part: Part) -> bool:
     return any(name == "step_size" for _, name in _attributes(part.function))
+
+
+def sets_values(update: Part) -> bool:
+    return set_value in _reached(update.function)
 
 
 def uses_visits(update: Part) -> bool:
@@ -38,12 +43,16 @@ def variables(function: Callable[..., Any]) -> frozenset[str]:
 def _attributes(function: FunctionType) -> frozenset[tuple[Any, str]]:
     """(owner, name) for each `owner.name` in the function, and in all that it can call."""
     found = set()
-    for caller in Description(function, lambda module: module.partition(".")[0] not in KNOWN_TO_NUMBA).functions:
+    for caller in _reached(function):
         steps = [step for code in _nested(caller.__code__) for step in dis.get_instructions(code)]
         for before, step in pairwise(steps):
             if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST") and isinstance(step.argval, str):
                 found.add((_operands(before)[-1], step.argval))
     return frozenset(found)
+
+
+def _reached(function: Callable[..., Any]) -> list[FunctionType]:
+    return Description(function, lambda module: module.partition(".")[0] not in KNOWN_TO_NUMBA).functions
 
 
 def _operands(step: dis.Instruction) -> tuple[Any, ...]:

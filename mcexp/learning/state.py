@@ -111,6 +111,7 @@ def agent_of(
     step_size: Callable[..., float],
     step_size_settings: tuple[Any, ...],
     checks_updates: bool = False,
+    tallies: bool = False,
 ) -> Agent:
     return Agent(
         memory.q[trial],
@@ -131,5 +132,6 @@ def agent_of(
         step_size,
         step_size_settings,
         checks_updates,
+        tallies,
         memory.tally[trial],
     )

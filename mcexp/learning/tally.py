@@ -28,5 +28,5 @@ def note_write(tally: Tally, state: int, column: int, how: int) -> None:
 
 
 def updates(visits: NDArray[np.int64], tallies: Tally) -> NDArray[np.int64]:
-    """What a batch of trials reports. A built-in rule keeps no tally, and a user's may raise N by itself."""
+    """What a batch of trials reports. A rule that only learns keeps no tally, and a user's may raise N by itself."""
     return np.maximum(visits, tallies[..., UPDATES]) if tallies.size else visits

@@ -1,12 +1,14 @@
 """Where a repeated run departs from the stored one, and what might explain it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.result import Result
+from mcexp.tracking.identity import Origin
 
 # Tables must match in every bit. Scores also pass through linear algebra, whose rounding varies by processor.
 SCORE_TOLERANCE = 1e-7
@@ -17,9 +19,32 @@ class Verdict:
     trials: int
     identical: int
     difference: str | None = None  # the first one
+    excused: tuple[str, ...] = ()
 
 
-def compare(stored: Result, repeated: Result) -> Verdict:
+def compare(stored: Result, repeated: Result, excused: Collection[str] = ()) -> Verdict:
+    """A difference in one of the `excused` measures is reported apart, if there is no other."""
+    verdict = _verdict(stored, repeated)
+    columns = [name for name in excused if name in stored.curves]
+    if not verdict.difference or not excused or _misfit(stored, repeated):
+        return verdict
+    curves = stored.curves.assign(**{name: repeated.curves[name] for name in columns})
+    mended = replace(stored, curves=curves, visits=repeated.visits if "visits" in excused else stored.visits)
+    return replace(_verdict(mended, repeated), excused=tuple(excused))
+
+
+def remeasured(stored: Result, origin: Origin) -> list[str]:
+    """What record 1 may have measured wrongly, for parts of the user's own. Its tables were right."""
+    if origin.digests or not origin.sources:
+        return []
+    rule, env = stored.config["algorithm"]["_target_"], stored.config["env"]
+    names = [] if rule.startswith("mcexp.") else ["visits", "coverage"]  # `set_value` was not counted
+    if "rollout_return" in stored.curves and (":" in env.get("id", "") or not env["_target_"].startswith("mcexp.")):
+        names += ["rollout_return", "start_value", "start_squared_error"]  # another instance was scored
+    return names
+
+
+def _verdict(stored: Result, repeated: Result) -> Verdict:
     trials = len(stored.visits)
     if misfit := _misfit(stored, repeated):
         return Verdict(trials, 0, misfit)

@@ -12,7 +12,7 @@ from mcexp.config.validate import validated
 from mcexp.errors import McexpError
 from mcexp.result import Result
 from mcexp.runner.trials import run_trials
-from mcexp.supplement.comparing import Verdict, changes, compare
+from mcexp.supplement.comparing import Verdict, changes, compare, remeasured
 from mcexp.supplement.trust import foreign_code
 from mcexp.tracking import presets
 from mcexp.tracking.files import array_bytes, write_files, writing
@@ -45,7 +45,7 @@ def reproduce(record: Path, trust: bool = False) -> Reproduction:
     with tempfile.TemporaryDirectory(prefix="mcexp-") as scratch:
         repeated = _repeated(stored.config, origin, Path(scratch).resolve(), trust)
     changed = changes(origin.provenance, environment())
-    return Reproduction(run_name(stored.config), compare(stored, repeated), changed)
+    return Reproduction(run_name(stored.config), compare(stored, repeated, remeasured(stored, origin)), changed)
 
 
 def _repeated(config: dict[str, Any], origin: Origin, scratch: Path, trust: bool) -> Result:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from mcexp.analysis.text import with_interval
+from mcexp.analysis.text import printable, with_interval
 from mcexp.config.settings import Tracking
 from mcexp.sweep.outcome import Outcome
 from mcexp.tracking.address import locate
@@ -30,7 +30,10 @@ def closing_table(outcomes: Sequence[Outcome]) -> str:
     rows = [("job", "status", "run", "result [95% interval]")]
     rows += [(o.name, o.status, (o.run_id or "-")[:8], o.error or _result(o)) for o in outcomes]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
-    return "\n".join("  ".join([*map(str.ljust, row, widths), row[-1]]) for row in rows)
+    lines = []
+    for row, notes in zip(rows, [(), *(outcome.notes for outcome in outcomes)], strict=True):
+        lines += ["  ".join([*map(str.ljust, row, widths), row[-1]]), *(f"  Note: {printable(note)}" for note in notes)]
+    return "\n".join(lines)
 
 
 def _result(outcome: Outcome) -> str:

@@ -15,7 +15,7 @@ from mcexp.errors import McexpError
 from mcexp.planning import Plan, plan, reuse
 from mcexp.sweep.hydra_app import context_of, ticket
 from mcexp.sweep.outcome import Outcome
-from mcexp.sweep.worker import Worker, reason
+from mcexp.sweep.worker import OPEN_KEYS, Worker, reason
 from mcexp.tracking.names import run_name
 from mcexp.tracking.run import MEMBER_OF, sweep_tags
 from mcexp.tracking.store import open_store
@@ -49,7 +49,7 @@ class Sweep:
         waiting: dict[str, Job] = {}
         for key, job, planned in zip(keys, jobs, plans, strict=True):
             if run := planned.finished:
-                self.outcomes.setdefault(key, Outcome(_name(job), run.run_id, run.headline, skipped=True))
+                self.outcomes.setdefault(key, Outcome(_name(job), run.run_id, run.headline, run.notes, skipped=True))
             elif key not in self.outcomes:
                 waiting.setdefault(key, job)
         if waiting and self._kind != "BasicLauncher" and (tracking := jobs[0].settings.tracking):
@@ -62,7 +62,8 @@ class Sweep:
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
         threads = self._threads(len(jobs))
-        tickets = [ticket(replace(job, raw=job.raw | {"workers": job.settings.workers or threads})) for job in jobs]
+        how = [{"workers": job.settings.workers or threads, OPEN_KEYS: sorted(job.settings.open_keys)} for job in jobs]
+        tickets = [ticket(replace(job, raw=job.raw | keys)) for job, keys in zip(jobs, how, strict=True)]
         try:
             return self._submit(tickets, list(map(_name, jobs)))
         except KeyboardInterrupt:
@@ -92,7 +93,7 @@ class Sweep:
         halves = rest[: len(rest) // 2], rest[len(rest) // 2 :]
         again = iter([outcome for half in halves if half for outcome in self._launch(half)])
         return [
-            Outcome(_name(job), run.run_id, run.headline) if run else next(again)
+            Outcome(_name(job), run.run_id, run.headline, run.notes) if run else next(again)
             for job, run in zip(jobs, runs, strict=True)
         ]
 

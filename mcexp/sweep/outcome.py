@@ -14,6 +14,7 @@ class Outcome:
     name: str
     run_id: str | None = None
     headline: Headline | None = None
+    notes: tuple[str, ...] = ()
     error: str | None = None
     skipped: bool = False  # it had finished before this command
 

@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from contextlib import chdir
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from mcexp.sweep.outcome import Outcome
 from mcexp.tracking.address import scrubbed
 from mcexp.tracking.names import run_name
 from mcexp.tracking.series import headline
+
+OPEN_KEYS = "open_keys"
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,12 @@ class Worker:
         name = " ".join(HydraConfig.get().overrides.task)
         try:
             with chdir(self.working_folder):
-                settings = validated(raw, self.folders)
+                open_keys = frozenset(raw.pop(OPEN_KEYS))
+                settings = replace(validated(raw, self.folders), open_keys=open_keys)
                 name = run_name(settings.config)
                 with progress_bar(name, os.getpid() == self.parent and not settings.debug) as on_progress:
                     result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
-            outcome = Outcome(name, result.run_id, headline(result))
+            outcome = Outcome(name, result.run_id, headline(result), tuple(result.notes))
         except Exception as error:  # one job's failure must not stop the rest
             outcome = Outcome(name, error=reason(error))
         return outcome.announced()

@@ -16,8 +16,8 @@ from mcexp.tracking.address import scrubbed
 from mcexp.tracking.files import write_files, writing
 from mcexp.tracking.interrupts import terminable, within
 from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
-from mcexp.tracking.run import BUILT, FAMILY, FILES, GIT_DIRTY, HEADLINE, IDENTITY, REASON, VERSION
-from mcexp.tracking.soundness import checksums
+from mcexp.tracking.run import BUILT, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, REASON, VERSION
+from mcexp.tracking.soundness import summary_tags
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record
         write_files(record, pictures)
     store.upload(run_id, record)
     store.log_points(run_id, series.points(result))
-    tags = {HEADLINE: json.dumps(series.headline(result)), FILES: json.dumps(checksums(record))}
+    tags = {HEADLINE: json.dumps(series.headline(result)), **summary_tags(result, record)}
     store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
     store.end_run(run_id, "FINISHED")
 

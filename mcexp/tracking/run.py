@@ -22,6 +22,7 @@ REUSED = "mcexp.reused"  # when a job last took this run for its own, and what i
 FILES = "mcexp.files"  # the size and checksum of each artifact
 CONFIRMS = "mcexp.confirms"  # the id of the run whose result this one checks
 HEADLINE = "mcexp.headline"
+NOTES = "mcexp.notes"
 WORKBENCH = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
 GIT_DIRTY = "mcexp.git_dirty"
@@ -77,6 +78,11 @@ class StoredRun:
         from mcexp.tracking.series import headline
 
         return headline(self.load())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = self.json_tag(NOTES)
+        return tuple(map(str, notes if isinstance(notes, list) else self.load().notes))
 
     def json_tag(self, key: str) -> Any:
         """None if it is missing or garbled, since anyone may edit tags in the UI."""

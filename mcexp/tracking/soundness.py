@@ -7,11 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcexp.errors import McexpError
+from mcexp.result import Result
 from mcexp.tracking.mlflow_store import StoreError
-from mcexp.tracking.run import FILES, StoredRun
+from mcexp.tracking.run import FILES, NOTES, StoredRun
 
 PREVIEWS = (".png", "_table.csv")  # these can be drawn again from the rest
 CHUNK = 2**24
+
+
+def summary_tags(result: Result, record: Path) -> dict[str, str]:
+    """What a later sweep needs in order to skip the run without opening it."""
+    return {FILES: json.dumps(checksums(record)), NOTES: json.dumps(result.notes)}
 
 
 def checksums(folder: Path) -> dict[str, list[int]]:
@@ -70,5 +76,5 @@ def _reads_whole(run: StoredRun, redraw: bool = False) -> bool:
                 write_files(Path(pictures), previews(result))
                 run.store.upload(run.run_id, Path(pictures))
         with run.store.artifacts(run) as folder:
-            run.store.set_tags([run.run_id], {FILES: json.dumps(checksums(folder))})
+            run.store.set_tags([run.run_id], summary_tags(result, folder))
     return True

@@ -7,8 +7,8 @@ from gymnasium import spaces
 from gymnasium.envs.toy_text import FrozenLakeEnv, TaxiEnv
 
 from mcexp import McexpError
-from mcexp.config.build import build_recipe
 from mcexp.config.compose import settings_from
+from mcexp.config.making import build_recipe
 from mcexp.envs.gym import gymnasium
 from mcexp.episodes.sampling import sample
 from mcexp.mdp.solution import solve

@@ -8,8 +8,9 @@ import pytest
 import mcexp
 from mcexp import McexpError
 from mcexp.analysis.learned import greedy
-from mcexp.config.build import build, build_recipe
+from mcexp.config.build import build
 from mcexp.config.compose import settings_from
+from mcexp.config.making import build_recipe
 from mcexp.envs.bandit import bandit
 from mcexp.learning.exploration import ucb, ucb_expectation
 from mcexp.learning.learners import Method

@@ -134,3 +134,14 @@ def test_ctrl_c_ends_the_sweep_and_leaves_no_run_running(command, launcher):
     assert "the same command runs the rest" in err
     assert "Traceback" not in err or launcher == "submitit_local"  # whose own controller prints one
     assert set(statuses()) == {"FINISHED", "KILLED"}
+
+
+def test_a_sweep_fits_defaults_shows_notes_and_skips_without_building(command, monkeypatch):
+    words = ["-m", "env=cliff", "algorithm=mc_prediction", "trials=2", "steps=5", "checkpoints=1", "seed=0,1"]
+    assert command(*words).out.count("Note: In 2 of 2 trials no episode finished") == 2
+    assert [run.params["env.max_steps"] for run in select(["mcexp"])] == ["102400"] * 2
+    assert "1 done, 0 to run" in command(*words[:-1], "env.max_steps=102400").out
+    monkeypatch.setattr("mcexp.config.assembly.assemble", None)
+    again = command(*words).out
+    assert "2 done, 0 to run" in again
+    assert again.count("Note: In 2 of 2 trials no episode finished") == 2
