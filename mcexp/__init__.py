@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mcexp.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from mcexp.api import run as run
     from mcexp.api import solve as solve
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from mcexp.studies import results as results
     from mcexp.tracking.reading import load as load
 
-__version__ = "0.2.0"
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
 _HOMES = {

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from mcexp.config.files import input_files, own_groups
 from mcexp.config.settings import Settings, Tracking
+from mcexp.errors import McexpError
 from mcexp.tracking.identity import Origin, engine, value_at, with_values
 from mcexp.tracking.mlflow_store import StoreError
+from mcexp.tracking.names import run_name
 from mcexp.tracking.run import ASKED, BUILT, FORCED, IDENTITY, StoredRun
 from mcexp.tracking.soundness import is_sound
 from mcexp.tracking.store import open_store
@@ -49,7 +51,10 @@ def plan(jobs: Sequence[Settings]) -> list[Plan]:
 
         job = planned.job
         if (kind := _what_is_assembled(job)) not in made:
-            assembly = assemble(job)
+            try:
+                assembly = assemble(job)
+            except McexpError as error:
+                raise McexpError(f"in the job {run_name(job.config)}: {error}" if len(jobs) > 1 else error) from None
             made[kind] = origin_of(assembly), {key: value_at(assembly.settings.config, key) for key in job.open_keys}
         origin, fitted = made[kind]
         return as_built(planned, origin, with_values(job.config, fitted))

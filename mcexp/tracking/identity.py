@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mcexp.own.digests import digest, digest_json, digest_source
+from mcexp.version import RESULTS_VERSION
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-# Raise this whenever a change to mcexp alters what some config computes. tests/released guards it.
-RESULTS_VERSION = 1
 _VERSION_1 = "6d5a47312a84384bd8e6a0f471574a59"  # as stored runs name it
 
 TASK_GROUPS = ("env", "policy", "late")  # of `Origin.digests`; the rest, but for the cap, are the method's

@@ -8,7 +8,7 @@ from typing import Any
 
 import mcexp
 from mcexp.tracking.git import git_state
-from mcexp.tracking.identity import RESULTS_VERSION
+from mcexp.version import RESULTS_VERSION
 
 LIBRARIES = (
     "numpy",

@@ -12,11 +12,11 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from mcexp.config.library import BUILT_IN
 from mcexp.learning.off_policy import Sampling
-from mcexp.tracking.identity import RESULTS_VERSION
+from mcexp.version import RESULTS_VERSION
 from tests.support import run
 
+BUILT_IN = Path(__file__).parents[2] / "conf"
 PINNED = json.loads(Path(__file__).with_name("pinned_tables.json").read_text())[str(RESULTS_VERSION)]
 
 
