@@ -8,8 +8,8 @@ from mcexp.version import __version__ as __version__
 if TYPE_CHECKING:
     from mcexp.api import run as run
     from mcexp.api import solve as solve
-    from mcexp.episodes.api import estimate as estimate
     from mcexp.errors import McexpError as McexpError
+    from mcexp.logs.api import estimate as estimate
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
     from mcexp.mdp.rules import finite_task as finite_task
     from mcexp.mdp.task import Simulator as Simulator
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "compare": "mcexp.studies",
     "results": "mcexp.studies",
-    "estimate": "mcexp.episodes.api",
+    "estimate": "mcexp.logs.api",
     "load": "mcexp.tracking.reading",
     "McexpError": "mcexp.errors",
     "Simulator": "mcexp.mdp.task",

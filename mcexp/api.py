@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.config.overrides import key_of
 
 if TYPE_CHECKING:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Annotated
 
+MAX_STEPS = 10_000_000  # of one episode
+
 
 @dataclass(frozen=True)
 class Between:
@@ -29,4 +31,4 @@ Share = Annotated[float, Between(0, 1, low_open=True)]
 Count = Annotated[int, Between(1)]
 Index = Annotated[int, Between(0)]
 Discount = Probability
-EpisodeCap = Annotated[int, Between(1, 10_000_000)]
+EpisodeCap = Annotated[int, Between(1, MAX_STEPS)]

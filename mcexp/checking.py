@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.config.library import user_folders
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed
-from mcexp.config.validate import PARTS
 from mcexp.errors import McexpError
+from mcexp.keys import PARTS
 from mcexp.result import Result
 from mcexp.runner.trials import run_trials
 

@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.config.settings import Settings, Tracking
+from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
-from mcexp.tracking.interrupts import terminable
 from mcexp.tracking.run import FORCED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
     from mcexp.config.assembly import Assembly
-    from mcexp.result import Result
-    from mcexp.runner.batch import Batch
+    from mcexp.record.unfinished import Unfinished
+    from mcexp.result import Batch, Result
     from mcexp.runner.experiment import Experiment
-    from mcexp.tracking.workbench import Workbench
 
 Progress = Callable[[float], None]
 
@@ -53,9 +52,9 @@ def _run_recorded(
 ) -> Result | StoredRun:
     from mcexp.config.assembly import assemble
     from mcexp.config.build import experiment_of
+    from mcexp.record.provenance import provenance
+    from mcexp.record.unfinished import Unfinished
     from mcexp.tracking.attempt import Attempt
-    from mcexp.tracking.provenance import provenance
-    from mcexp.tracking.workbench import Workbench
 
     settings, assembly = planned.job, assemble(planned.job)
     origin = origin_of(assembly)
@@ -64,39 +63,39 @@ def _run_recorded(
         return earlier
     experiment, store, versions = experiment_of(assembly), open_store(tracking.uri), provenance(Path.cwd())
     origin = replace(origin, provenance=versions)
-    workbench = Workbench(store.workspace, origin.identity(experiment.config).digest)
-    with terminable(), workbench.locked():
+    unfinished = Unfinished(store.workspace, origin.identity(experiment.config).digest)
+    with terminable(), unfinished.locked():
         if settings.force:
             if os.environ.get("SLURM_RESTART_COUNT", "0") == "0":  # a requeued job goes on with its own trials
-                workbench.discard()
+                unfinished.discard()
             tags = tags | {FORCED: "true"}
         elif meanwhile := looked_up([built])[0].finished:
-            workbench.clear()
+            unfinished.clear()
             return meanwhile
-        result, origin = workbench.saved_record() or (None, origin)
-        attempt = Attempt(store, tracking.experiment, experiment.config, origin, workbench.name, tags)
+        result, origin = unfinished.saved_record() or (None, origin)
+        attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags)
         with attempt.running() as run_id:
             if result is None:
-                result = _train(experiment, assembly, workbench, on_progress)
+                result = _train(experiment, assembly, unfinished, on_progress)
                 origin = replace(origin_of(assembly), provenance=versions)
-                workbench.save_record(result, origin)
-            result.run_id = attempt.finish(run_id, result, origin, workbench.record)
-        workbench.clear()
+                unfinished.save_record(result, origin)
+            result.run_id = attempt.finish(run_id, result, origin, unfinished.record)
+        unfinished.clear()
         return result
 
 
-def _train(experiment: Experiment, assembly: Assembly, workbench: Workbench, on_progress: Progress | None) -> Result:
+def _train(experiment: Experiment, assembly: Assembly, unfinished: Unfinished, on_progress: Progress | None) -> Result:
     from mcexp.runner.trials import run_trials
 
     def progressed(share: float) -> None:
-        workbench.save_if_due()
+        unfinished.save_if_due()
         if on_progress:
             on_progress(share)
 
     def keep(batch: Batch) -> None:
         if not assembly.late_digest():  # the next attempt could not tell whether those files had changed
-            workbench.keep(batch)
+            unfinished.keep(batch)
 
-    done = workbench.saved_trials()
-    with workbench.keeping_trials():
+    done = unfinished.saved_trials()
+    with unfinished.keeping_trials():
         return run_trials(experiment, done=done, on_batch=keep, on_progress=progressed)

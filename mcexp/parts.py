@@ -1,7 +1,7 @@
 """What your own update rule, exploration rule, schedule or simulator can import. docs/extending.md explains it."""
 
 from mcexp.bounds import Count, NonNegative, Positive, Probability
-from mcexp.learning.agent import (
+from mcexp.engine.agent import (
     Agent,
     Table,
     greedy_action,
@@ -13,9 +13,9 @@ from mcexp.learning.agent import (
     state_value,
     target_probability,
 )
-from mcexp.learning.episode import Episode, backwards
+from mcexp.engine.episode import Episode, backwards
+from mcexp.engine.rng import Rng, below, chance, normal, uniform
 from mcexp.learning.monte_carlo import discounted_returns, learn_from_returns
-from mcexp.learning.rng import Rng, below, chance, normal, uniform
 
 __all__ = [
     "Agent",

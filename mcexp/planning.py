@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 from mcexp.config.files import input_files, own_groups
 from mcexp.config.settings import Settings, Tracking
 from mcexp.errors import McexpError
-from mcexp.tracking.identity import Origin, engine, value_at, with_values
+from mcexp.keys import value_at, with_values
+from mcexp.record.identity import Origin, engine
+from mcexp.record.names import run_name
 from mcexp.tracking.mlflow_store import StoreError
-from mcexp.tracking.names import run_name
 from mcexp.tracking.run import ASKED, BUILT, FORCED, IDENTITY, StoredRun
 from mcexp.tracking.soundness import is_sound
 from mcexp.tracking.store import open_store
@@ -85,7 +86,7 @@ def origin_of(assembly: Assembly) -> Origin:
     config = assembly.settings.config
     digests = assembly.digests | ({"late": late} if (late := assembly.late_digest()) else {})
     own = [group for group in digests if group in own_groups(config) or group not in config]
-    policies: dict[str, Any] = {g: getattr(assembly.recipe, g) for g in ("policy", "behaviour") if g in config}
+    policies: dict[str, Any] = {g: getattr(assembly.method, g) for g in ("policy", "behaviour") if g in config}
     return Origin(engine(), assembly.inputs, assembly.sources(), policies, {}, digests, own)
 
 

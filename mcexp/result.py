@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CURVE_KEYS = ("trial", "episode", "steps")
+Batch = dict[str, NDArray[Any]]  # finished trials: the trial is each array's first axis
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mcexp.analysis import metrics
-from mcexp.analysis.frames import standings_frame, trials_frame
-from mcexp.analysis.options import ReportOptions, report_options
-from mcexp.analysis.standings import standings
-from mcexp.analysis.study import Arm, Contest, Run, Study, study_of
 from mcexp.errors import McexpError
+from mcexp.paper.options import ReportOptions, report_options
+from mcexp.stats import metrics
+from mcexp.stats.frames import standings_frame, trials_frame
+from mcexp.stats.standings import standings
+from mcexp.stats.study import Arm, Problem, Run, Study, study_of
 from mcexp.tracking.reading import Selection, select, select_newest
 from mcexp.tracking.run import CONFIRMS, StoredRun
 
@@ -64,7 +64,7 @@ def _as_run(stored: StoredRun) -> Run:
 
 
 def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions) -> list[StoredRun]:
-    """`runs`, and a run on fresh seeds for the best mean of each contest that has more than one arm."""
+    """`runs`, and a run on fresh seeds for the best mean of each problem that has more than one arm."""
     from mcexp.job import run_job
 
     choosing = [run for run in runs if CONFIRMS not in run.tags]
@@ -79,20 +79,20 @@ def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions
 
 
 def _winners(study: Study, options: ReportOptions) -> list[Arm]:
-    winners: dict[Contest, Arm] = {}
+    winners: dict[Problem, Arm] = {}
     for metric, found in standings(study, list(options.metrics), options.baseline).items():
         for standing in found:
             if metrics.direction(metric) and len(standing.rows) > 1:
-                winners.setdefault(standing.contest, standing.ranked[0].arm)
+                winners.setdefault(standing.problem, standing.ranked[0].arm)
     return list(winners.values())
 
 
 def _fresh_settings(arm: Arm, run: StoredRun, uri: str | None, trust: bool) -> Settings:
-    from mcexp.config.composer import composer_for
+    from mcexp.config.composition import composer_for
     from mcexp.config.validate import validated
     from mcexp.planning import plan
-    from mcexp.supplement.reproducing import HOW_TO_RUN
-    from mcexp.supplement.trust import foreign_code
+    from mcexp.record.trust import foreign_code
+    from mcexp.reproducing import HOW_TO_RUN
 
     config = arm.example.config
     if not trust and (setting := next(foreign_code(config), None)):

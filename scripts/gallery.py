@@ -16,7 +16,7 @@ import pandas as pd
 from PIL import Image
 
 import mcexp
-from mcexp.analysis.text import with_interval
+from mcexp.text import with_interval
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 SQUARED_ERROR = "start_squared_error"

@@ -12,16 +12,18 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from mcexp.analysis.comparison import holm, interquartile_mean, paired_difference, unpaired_difference
-from mcexp.analysis.intervals import Floats, Interval, Reach, final_reach, mean_interval, tolerance_interval
-from mcexp.analysis.options import report_options
-from mcexp.config.compose import jobs_of
-from mcexp.config.composer import composer_for
-from mcexp.config.library import BUILT_IN, composing
+from mcexp.arrays import Floats
+from mcexp.config.composition import composer_for
+from mcexp.config.jobs import jobs_of
+from mcexp.config.library import composing
 from mcexp.config.settings import Settings
+from mcexp.files.places import BUILT_IN
 from mcexp.job import run_job
+from mcexp.paper.options import report_options
+from mcexp.record.names import run_name
 from mcexp.result import Result
-from mcexp.tracking.names import run_name
+from mcexp.stats.comparison import holm, interquartile_mean, paired_difference, unpaired_difference
+from mcexp.stats.intervals import Interval, Reach, final_reach, mean_interval, tolerance_interval
 
 TRIALS = 50
 POOL_STEPS = 1e8  # of training for each pool, within these numbers of trials:

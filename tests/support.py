@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 import mcexp
-from mcexp.config.compose import settings_from
-from mcexp.config.making import build_recipe
-from mcexp.learning.learners import Learners, Method
-from mcexp.learning.loop import Budget
-from mcexp.learning.rng import streams
+from mcexp.config.jobs import settings_from
+from mcexp.config.making import build_method
+from mcexp.engine.loop import Budget
+from mcexp.engine.program import Program, Trials
+from mcexp.engine.rng import streams
 from mcexp.mdp.task import Live
 
 
@@ -30,9 +30,9 @@ def assert_mean(samples, expected, errors=4, slack=0.0):
 
 def train(task, line, episodes, *, debug=False, seed=0, **changes):
     """One trial on a task made by the test. Returns its memory, less the trial axis and the row for `end`."""
-    recipe = replace(build_recipe(settings_from(line.split()), task), **changes)
-    method = Method(recipe, task, Budget(float(episodes), np.inf), debug)
+    method = replace(build_method(settings_from(line.split()), task), **changes)
+    program = Program(method, task, Budget(float(episodes), np.inf), debug)
     environment = task.dynamics.make() if isinstance(task.dynamics, Live) else None
-    learners = Learners(method, streams(seed, range(1)), environment)
-    learners.advance(episodes=episodes)
-    return learners.memory._make(array[0, :-1] for array in learners.memory)
+    running = Trials(program, streams(seed, range(1)), environment)
+    running.advance(episodes=episodes)
+    return running.memory._make(array[0, :-1] for array in running.memory)

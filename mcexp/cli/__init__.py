@@ -12,8 +12,8 @@ from importlib import import_module
 from itertools import pairwise
 from keyword import iskeyword
 
-from mcexp.errors import McexpError
-from mcexp.tracking.address import refuse_secret, scrubbed
+from mcexp.errors import McexpError, refuse_secret
+from mcexp.secrecy import scrubbed
 
 COMMANDS = {
     "ui": "open the MLflow UI on your runs",

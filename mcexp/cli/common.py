@@ -3,8 +3,8 @@
 import argparse
 from typing import NoReturn
 
-from mcexp.analysis.text import printable
 from mcexp.errors import McexpError
+from mcexp.text import printable
 
 
 class Parser(argparse.ArgumentParser):

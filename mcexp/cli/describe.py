@@ -15,13 +15,14 @@ from hydra.plugins.completion_plugin import CompletionPlugin
 from omegaconf import OmegaConf
 
 from mcexp.cli import COMMANDS
-from mcexp.config.composer import Composer
-from mcexp.config.library import BUILT_IN, GROUPS, PRIMARY
+from mcexp.config.composition import Composer
+from mcexp.config.library import GROUPS, PRIMARY
 from mcexp.config.overrides import grid_of, is_hydra, key_of, words_of
-from mcexp.config.schema import suggestion
 from mcexp.errors import McexpError
+from mcexp.files.places import BUILT_IN
+from mcexp.schema import suggestion
 from mcexp.sweep.hydra_app import hydra_loader
-from mcexp.sweep.study import Study
+from mcexp.sweep.request import Request
 
 _EXAMPLES = """\
 examples:
@@ -60,12 +61,12 @@ def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Co
     print("\n\n".join(sections))
 
 
-def configs(studies: Sequence[Study], kind: str, package: str | None) -> None:
+def configs(requests: Sequence[Request], kind: str, package: str | None) -> None:
     """One YAML document for each job."""
     documents = []
-    for study in studies:
-        hydra = {} if kind == "job" else {"hydra": OmegaConf.to_container(study.config.hydra, enum_to_str=True)}
-        for job in study.jobs[:1] if kind == "hydra" else study.jobs:
+    for request in requests:
+        hydra = {} if kind == "job" else {"hydra": OmegaConf.to_container(request.config.hydra, enum_to_str=True)}
+        for job in request.jobs[:1] if kind == "hydra" else request.jobs:
             document: Any = hydra if kind == "hydra" else _safe(job.raw) | hydra
             for key in package.split(".") if package else []:
                 if not isinstance(document, dict) or key not in document:
@@ -75,11 +76,11 @@ def configs(studies: Sequence[Study], kind: str, package: str | None) -> None:
     print(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).removesuffix("...\n"), end="")
 
 
-def info(study: Study, topic: str) -> None:
+def info(request: Request, topic: str) -> None:
     """Hydra's own account of where each file came from."""
-    groups = {key: value for key, value in study.jobs[0].overrides.items() if key in GROUPS and value}
-    overrides = words_of(groups) + [word for word in study.words if is_hydra(word)]
-    hydra = Hydra("mcexp", hydra_loader(study.composer))
+    groups = {key: value for key, value in request.jobs[0].overrides.items() if key in GROUPS and value}
+    overrides = words_of(groups) + [word for word in request.words if is_hydra(word)]
+    hydra = Hydra("mcexp", hydra_loader(request.composer))
     for shown in ("plugins", "searchpath", "defaults-tree", "defaults") if topic == "all" else (topic,):
         hydra.show_info(shown, PRIMARY, overrides)
 
@@ -143,7 +144,7 @@ def _text(value: Any) -> str:
 def _safe(raw: dict[str, Any]) -> dict[str, Any]:
     if not (raw.get("tracking") or {}).get("uri"):
         return raw
-    from mcexp.tracking.address import scrubbed
+    from mcexp.secrecy import scrubbed
 
     return raw | {"tracking": raw["tracking"] | {"uri": scrubbed(raw["tracking"]["uri"], raw["tracking"]["uri"])}}
 

@@ -24,11 +24,11 @@ def main(argv: list[str]) -> None:
 
 
 def _write(given: argparse.Namespace, settings: Settings) -> None:
-    from mcexp.analysis.text import counted
-    from mcexp.config.making import build_recipe, build_task
-    from mcexp.episodes.sampling import sample
-    from mcexp.episodes.writing import MAX_ROWS, WRITERS, write_episodes
-    from mcexp.tracking.files import staged, writing
+    from mcexp.config.making import build_method, build_task
+    from mcexp.engine.playing import sample
+    from mcexp.files.storage import staged, writing
+    from mcexp.logs.writing import MAX_ROWS, WRITERS, write_episodes
+    from mcexp.text import counted
 
     out, episodes = given.out and given.out.expanduser(), settings.config["episodes"]
     suffix = out.suffix.lower() if out else ".csv"
@@ -39,22 +39,22 @@ def _write(given: argparse.Namespace, settings: Settings) -> None:
     if episodes > MAX_ROWS:
         raise McexpError(f"{episodes:,} episodes exceed the limit of {MAX_ROWS:,} steps; write fewer")
     task = build_task(settings)
-    recipe = build_recipe(settings, task)
-    batches = sample(task, recipe, episodes, settings.config["seed"], settings.debug)
+    method = build_method(settings, task)
+    batches = sample(task, method, episodes, settings.config["seed"], settings.debug)
     if not out:
-        write_episodes(sys.stdout.buffer, suffix, task, recipe, batches)
+        write_episodes(sys.stdout.buffer, suffix, task, method, batches)
         return
     with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         with staged(out) as draft, draft.open("wb") as file:
-            steps, cut = write_episodes(file, suffix, task, recipe, batches)
+            steps, cut = write_episodes(file, suffix, task, method, batches)
     capped = f", {cut:,} cut short" if cut else ""
     print(f"Wrote {counted(episodes, 'episode')} ({counted(steps, 'step')}{capped}) to {out}. To read them:")
     print(f"  mcexp estimate {shlex.quote(str(out))} --gamma {task.gamma}")
 
 
 def _settings(given: argparse.Namespace) -> Settings:
-    from mcexp.config.compose import settings_from
+    from mcexp.config.jobs import settings_from
     from mcexp.config.overrides import key_of
 
     words = list(given.overrides)

@@ -5,8 +5,8 @@ import io
 import sys
 
 from mcexp.cli.common import Parser
-from mcexp.episodes.options import CUTS, LEARNS, SAMPLINGS, VISITS
 from mcexp.errors import McexpError
+from mcexp.logs.options import CUTS, LEARNS, SAMPLINGS, VISITS
 
 
 def main(argv: list[str]) -> None:
@@ -14,8 +14,8 @@ def main(argv: list[str]) -> None:
     path, form = choices.pop("file"), choices.pop("format")
     choices["columns"] = _columns(choices["columns"])
 
-    from mcexp.episodes.api import estimate
-    from mcexp.episodes.printing import FORMATS
+    from mcexp.logs.api import estimate
+    from mcexp.logs.printing import FORMATS
 
     frame = estimate(path, **choices)
     about = frame.attrs

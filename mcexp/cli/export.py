@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mcexp.analysis.text import counted
 from mcexp.cli.common import parser_for, say
+from mcexp.text import counted
 from mcexp.tracking.reading import select_newest
 
 
@@ -15,9 +15,9 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
     runs, notes = select_newest(args.selectors, args.uri, args.all_versions)
 
-    from mcexp.supplement.exporting import export
+    from mcexp.tracking.supplements import export_runs
 
-    trials, files = export(runs, args.out.expanduser())
+    trials, files = export_runs(runs, args.out.expanduser())
     for note in notes:
         say(note)
     say(f"Wrote {counted(len(runs), 'run')} ({counted(trials, 'trial')}) to {args.out}")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mcexp.analysis.text import counted
 from mcexp.cli.common import parser_for, say
+from mcexp.text import counted
 from mcexp.tracking.store import open_store
 
 
@@ -13,7 +13,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--experiment", help="where to put the runs (default: where they were)")
     args = parser.parse_args(argv)
 
-    from mcexp.supplement.importing import import_runs
+    from mcexp.tracking.supplements import import_runs
 
     outcomes = import_runs(args.folder.expanduser(), open_store(args.uri), args.experiment)
     for experiment in dict.fromkeys(name for name, _ in outcomes):

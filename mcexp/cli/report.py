@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mcexp.analysis.options import report_options
 from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
+from mcexp.paper.options import report_options
 
 
 def main(argv: list[str]) -> None:
@@ -45,9 +45,9 @@ def write(selectors: str | Sequence[str], uri: str | None = None, out: str | Pat
     if folder.is_file():
         raise McexpError(f"{folder} is a file: name a folder for the report")
 
-    from mcexp.analysis.report import report_files
+    from mcexp.files.storage import write_files, writing
+    from mcexp.paper.report import report_files
     from mcexp.studies import confirmed, selected, stored_study
-    from mcexp.tracking.files import write_files, writing
 
     runs, notes = selected(selectors, uri, chosen.all_versions)
     if chosen.confirm:

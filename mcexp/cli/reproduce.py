@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
-from mcexp.supplement.manifest import MANIFEST, read_manifest
-from mcexp.tracking.files import inside
+from mcexp.files.storage import inside
+from mcexp.record.manifest import MANIFEST, read_manifest
 from mcexp.tracking.reading import select
 from mcexp.tracking.store import open_store
 
@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
 
 
 def _reproduce(records: Sequence[Path], trust: bool, where: str) -> bool:
-    from mcexp.supplement.reproducing import reproduce, require_own_code
+    from mcexp.reproducing import reproduce, require_own_code
 
     for record in [] if trust else records:  # before any time is spent
         require_own_code(record, where)

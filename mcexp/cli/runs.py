@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from mcexp.analysis.text import counted, printable, with_interval
 from mcexp.cli.common import parser_for, say
+from mcexp.text import counted, printable, with_interval
 from mcexp.tracking.reading import matching
 from mcexp.tracking.run import REASON, SWEEP, StoredRun
 from mcexp.tracking.store import open_store

@@ -12,8 +12,8 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
     run = finished_run(open_store(args.uri), args.run)
 
-    from mcexp.analysis.policy_text import policy_text
-    from mcexp.analysis.summary import summary
+    from mcexp.paper.policy_text import policy_text
+    from mcexp.paper.summary import summary
 
     result = run.load()
     heading = f"Run {run.run_id} of experiment {run.experiment}: {run.name}"

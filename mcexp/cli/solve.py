@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from mcexp.analysis.text import counted, task_name
 from mcexp.cli.common import Parser, say
 from mcexp.errors import McexpError
+from mcexp.text import counted, task_name
 
 if TYPE_CHECKING:
-    from mcexp.mdp.linear import Floats
+    from mcexp.arrays import Floats
     from mcexp.mdp.solution import Solution
     from mcexp.mdp.task import Task
 
@@ -82,7 +82,7 @@ def _listed(figures: Figures) -> str:
 
 
 def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
-    from mcexp.analysis.policy_text import draw_policy, draw_values
+    from mcexp.paper.policy_text import draw_policy, draw_values
 
     if task.layout and task.layout.kind == "track":
         return _track_charts(task, task.layout.panels[0].marks, v, policy, title)
@@ -95,7 +95,7 @@ def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
 
 def _track_charts(task: Task, marks: list[str], v: Floats, policy: Floats, title: str) -> list[str]:
     """A cell holds many states, one per speed, so show the start line's values and one drive."""
-    from mcexp.analysis.policy_text import draw_values
+    from mcexp.paper.policy_text import draw_values
 
     model, labels = task.require_model("solving"), cast(list[tuple[int, ...]], task.states)
     (starts,) = model.start.nonzero()

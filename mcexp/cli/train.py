@@ -2,9 +2,9 @@
 
 import argparse
 
-from mcexp import __version__
 from mcexp.cli.common import Parser
 from mcexp.errors import McexpError
+from mcexp.version import __version__
 
 
 def parser() -> argparse.ArgumentParser:
@@ -35,26 +35,26 @@ def main(argv: list[str]) -> int:
         raise McexpError(f"there is no option {unknown[0].partition('=')[0]}; settings are key=value, see --help")
 
     from mcexp.cli import describe
-    from mcexp.config.composer import composer_for
+    from mcexp.config.composition import composer_for
     from mcexp.config.library import composing
-    from mcexp.sweep.study import studies_of
+    from mcexp.sweep.request import requests_of
 
     with composing():
         composer = composer_for(args.config_dir)
-        studies = []
+        requests = []
         if args.shell_completion:
             describe.completion(args.overrides, composer)
         elif args.help or args.hydra_help:
             describe.help_page(flags, args.overrides, composer, of_hydra=args.hydra_help)
         elif args.cfg or args.info == "config":
-            describe.configs(studies_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package)
+            describe.configs(requests_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package)
         elif args.info:
-            describe.info(studies_of(args.overrides, composer, args.multirun)[0], args.info)
+            describe.info(requests_of(args.overrides, composer, args.multirun)[0], args.info)
         else:
-            studies = studies_of(args.overrides, composer, args.multirun)
-    if not studies:
+            requests = requests_of(args.overrides, composer, args.multirun)
+    if not requests:
         return 0
 
-    from mcexp.cli.running import run_studies
+    from mcexp.cli.running import run_requests
 
-    return run_studies(studies)
+    return run_requests(requests)

@@ -9,12 +9,12 @@ from pathlib import Path
 from mcexp.config.behaviour import data_digest, method_digests, task_digest
 from mcexp.config.defaults import fitted
 from mcexp.config.files import input_files, mentioned_files, own_groups, with_own_code
-from mcexp.config.making import build_recipe, build_task
+from mcexp.config.making import build_method, build_task
 from mcexp.config.settings import Settings
+from mcexp.engine.method import Method
 from mcexp.errors import McexpError
-from mcexp.learning.recipe import Recipe
+from mcexp.files.own_code import OwnFiles
 from mcexp.mdp.task import Live, Task
-from mcexp.own.files import OwnFiles
 
 _times_made: Counter[str] = Counter()
 
@@ -24,7 +24,7 @@ class Assembly:
     asked: Settings
     settings: Settings  # with its defaults fitted to the task
     task: Task
-    recipe: Recipe
+    method: Method
     inputs: dict[str, bytes]  # dotted key -> the file that it names
     files: OwnFiles | None  # None if all the code is mcexp's
     digests: dict[str, str]  # of each group that is the user's own, or is read from a file
@@ -63,14 +63,14 @@ def assemble(asked: Settings) -> Assembly:
             digests["env"] = task_digest(task, files if "env" in own else None)
         if "env" in own:
             digests["cap"] = str(task.max_steps)
-        recipe = build_recipe(asked, task)
+        method = build_method(asked, task)
         mentioned |= _note_mentioned(asked, [group for group in own if group != "env"], files)
-        digests |= method_digests(recipe, sorted(digested))
-        settings, task, recipe = fitted(asked, task, recipe)
+        digests |= method_digests(method, sorted(digested))
+        settings, task, method = fitted(asked, task, method)
         if files:
             files.note_installed()
     foreseen = frozenset(files.readings if files else ())
-    assembly = Assembly(asked, settings, task, recipe, mentioned | inputs, files, digests, foreseen)
+    assembly = Assembly(asked, settings, task, method, mentioned | inputs, files, digests, foreseen)
     _times_made[data_digest(assembly.repeatable)] += 1
     return assembly
 

@@ -6,13 +6,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from mcexp.engine.compile.description import KNOWN_TO_NUMBA, Description
+from mcexp.engine.method import Method
+from mcexp.engine.part import Part
 from mcexp.errors import McexpError
-from mcexp.learning.recipe import Part, Recipe
+from mcexp.files.digests import digest_source
+from mcexp.files.own_code import OwnFiles
+from mcexp.files.places import is_library
 from mcexp.mdp.task import Live, Simulator, Task
-from mcexp.own.description import KNOWN_TO_NUMBA, Description
-from mcexp.own.digests import digest_source
-from mcexp.own.files import OwnFiles
-from mcexp.own.places import is_library
 
 COMPANIONS = ("probability", "expectation")
 
@@ -29,10 +30,10 @@ def task_digest(task: Task, files: OwnFiles | None) -> str:
     return data_digest((does, repr([*task.states]), repr([*task.actions]), float(task.gamma), repr(task.layout)))
 
 
-def method_digests(recipe: Recipe, groups: Collection[str]) -> dict[str, str]:
+def method_digests(method: Method, groups: Collection[str]) -> dict[str, str]:
     """For each of `groups` that is not the environment."""
-    policies = {"policy": recipe.policy, "behaviour": recipe.behaviour}
-    parts: Mapping[str, Any] = {"algorithm": recipe.update} | vars(recipe)
+    policies = {"policy": method.policy, "behaviour": method.behaviour}
+    parts: Mapping[str, Any] = {"algorithm": method.update} | vars(method)
     return {
         group: data_digest(policies[group]) if group in policies else _compiled(parts[group])
         for group in groups

@@ -6,8 +6,8 @@ import numpy as np
 
 from mcexp.config.assembly import Assembly, assemble, refuse_unrepeatable
 from mcexp.config.settings import Settings
-from mcexp.learning.learners import Method
-from mcexp.learning.loop import Budget
+from mcexp.engine.loop import Budget
+from mcexp.engine.program import Program
 from mcexp.mdp.task import Live
 from mcexp.runner.experiment import Experiment, checkpoint_positions
 from mcexp.runner.sizes import check_memory
@@ -22,21 +22,21 @@ def build(settings: Settings) -> Experiment:
 
 def experiment_of(assembly: Assembly) -> Experiment:
     refuse_unrepeatable(assembly)
-    settings, task, recipe = assembly.settings, assembly.task, assembly.recipe
+    settings, task, method = assembly.settings, assembly.task, assembly.method
     config = settings.config
     unit = "steps" if "steps" in config else "episodes"
     # Python steps one live environment at a time, however many threads wait for it.
     workers = 1 if isinstance(task.dynamics, Live) else settings.workers or usable_cores()
     check_memory(task, config["trials"], min(config["checkpoints"], config[unit]), workers)
-    truth = truth_for(recipe, task)
+    truth = truth_for(method, task)
     budget = Budget(*(float(config.get(key, np.inf)) for key in Budget._fields))
-    method = Method(recipe, task, budget, settings.debug)
-    if not method.is_built_in:
+    program = Program(method, task, budget, settings.debug)
+    if not program.is_built_in:
         with assembly.in_use():
-            method.compile()
+            program.compile()
     return Experiment(
         config=config,
-        method=method,
+        program=program,
         truth=truth,
         seed=config["seed"],
         trials=config["trials"],

@@ -12,19 +12,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.bounds import MAX_STEPS
 from mcexp.config.settings import Settings
 from mcexp.config.validate import part_of
-from mcexp.episodes.sampling import SLICE, sample
+from mcexp.engine.loop import nothing
+from mcexp.engine.method import Method
+from mcexp.engine.part import Part
+from mcexp.engine.playing import SLICE, sample
 from mcexp.errors import McexpError
 from mcexp.learning import schedules, step_sizes
-from mcexp.learning.loop import nothing
-from mcexp.learning.recipe import Part, Recipe
 from mcexp.mdp.evaluation import evaluate_policy
 from mcexp.mdp.graph import reachable
 from mcexp.mdp.lengths import RARE, Lengths, discount_horizon, exact_lengths
 from mcexp.mdp.model import evenly
 from mcexp.mdp.solution import solve
-from mcexp.mdp.task import MAX_STEPS, Task
+from mcexp.mdp.task import Task
 
 TRIAL_EPISODES, TRIAL_SLICES = 30, 3  # the most that is played to size up a task that has no model
 GLIMPSE = 200  # steps of an episode, enough to see what a step costs
@@ -33,12 +35,12 @@ USUAL_EPISODES = 100_000  # the default budget
 Changes = Iterator[tuple[str, dict[str, Any]]]  # groups, each with the settings that suit the task
 
 
-def fitted(settings: Settings, task: Task, recipe: Recipe) -> tuple[Settings, Task, Recipe]:
+def fitted(settings: Settings, task: Task, method: Method) -> tuple[Settings, Task, Method]:
     """The same three, with a value for each of the open keys."""
     if not settings.open_keys:
-        return settings, task, recipe
+        return settings, task, method
     config, choices = dict(settings.config), dict[str, Any]()
-    for group, values in (_for_control if recipe.goal == "control" else _for_prediction)(settings, task, recipe):
+    for group, values in (_for_control if method.goal == "control" else _for_prediction)(settings, task, method):
         if group in settings.open_keys:  # another option takes its place
             config[group] = values
             choices[group] = part_of(config, group, settings.folders)
@@ -46,25 +48,25 @@ def fitted(settings: Settings, task: Task, recipe: Recipe) -> tuple[Settings, Ta
             config[group] = config[group] | left
             choices |= left
     task = replace(task, max_steps=choices.pop("max_steps", task.max_steps))
-    return replace(settings, config=config, open_keys=frozenset()), task, replace(recipe, **choices)
+    return replace(settings, config=config, open_keys=frozenset()), task, replace(method, **choices)
 
 
-def _for_prediction(settings: Settings, task: Task, recipe: Recipe) -> Changes:
-    lengths = _exact_lengths(task, recipe) if task.model else _sampled_lengths(task, recipe, settings.debug)
-    cap = _harmless_cap(settings, task, recipe, lengths) if "env.max_steps" in settings.open_keys else task.max_steps
+def _for_prediction(settings: Settings, task: Task, method: Method) -> Changes:
+    lengths = _exact_lengths(task, method) if task.model else _sampled_lengths(task, method, settings.debug)
+    cap = _harmless_cap(settings, task, method, lengths) if "env.max_steps" in settings.open_keys else task.max_steps
     if cap > task.max_steps:
         yield "env", {"max_steps": cap}
     horizon = min(lengths.mean, MAX_STEPS if task.gamma == 1 else 1 / (1 - task.gamma))
-    if "step_size" in settings.open_keys and _lags(task, recipe, horizon):
+    if "step_size" in settings.open_keys and _lags(task, method, horizon):
         # The initial error then falls as N^-(c / horizon): at N^-2 it soon vanishes beside sampling error.
         yield "step_size", _option(step_sizes.harmonic, c=_rounded(2 * horizon))
 
 
-def _harmless_cap(settings: Settings, task: Task, recipe: Recipe, lengths: Lengths) -> int:
+def _harmless_cap(settings: Settings, task: Task, method: Method, lengths: Lengths) -> int:
     """Prediction aims at the uncapped values. Double the cap until episodes end, or the discount fades, within it."""
     needed = lengths.cap
     # However strong the discount, `cut` shortens the returns of the states met just before the cap.
-    if recipe.truncation == "bootstrap" or needed > MAX_STEPS:
+    if method.truncation == "bootstrap" or needed > MAX_STEPS:
         needed = min(needed, discount_horizon(task.gamma))
     if needed > MAX_STEPS:
         acting = "behaviour" if "behaviour" in settings.config else "policy"
@@ -76,32 +78,32 @@ def _harmless_cap(settings: Settings, task: Task, recipe: Recipe, lengths: Lengt
     return min(task.max_steps * 2**doublings, MAX_STEPS)
 
 
-def _lags(task: Task, recipe: Recipe, horizon: float) -> bool:
+def _lags(task: Task, method: Method, horizon: float) -> bool:
     """Whether TD(0) with steps N^-w would keep more of its initial error than sampling error hides.
 
     Updates whose step sizes add up to n see about n steps ahead. What lies beyond is still the initial value.
     """
-    updates, w = USUAL_EPISODES * horizon / task.n_states, recipe.step_size.settings["w"]
+    updates, w = USUAL_EPISODES * horizon / task.n_states, method.step_size.settings["w"]
     sight = math.ceil(updates ** (1 - w) / (1 - w))
     if horizon <= 1 or math.exp(-sight / horizon) < USUAL_EPISODES**-0.5:
         return False
-    return not task.model or _exact_lengths(replace(task, max_steps=sight), recipe).cap > sight
+    return not task.model or _exact_lengths(replace(task, max_steps=sight), method).cap > sight
 
 
-def _exact_lengths(task: Task, recipe: Recipe) -> Lengths:
-    assert recipe.policy is not None
-    assert recipe.behaviour is not None
-    values, _ = evaluate_policy(task, recipe.policy)
+def _exact_lengths(task: Task, method: Method) -> Lengths:
+    assert method.policy is not None
+    assert method.behaviour is not None
+    values, _ = evaluate_policy(task, method.policy)
     anywhere = task.legal.any(axis=1) & (np.arange(task.n_states) < len(task.states))
-    starts = anywhere if recipe.starts == "exploring" else None
-    return exact_lengths(task, recipe.behaviour, starts, valued=np.isfinite(values))
+    starts = anywhere if method.starts == "exploring" else None
+    return exact_lengths(task, method.behaviour, starts, valued=np.isfinite(values))
 
 
-def _sampled_lengths(task: Task, recipe: Recipe, debug: bool) -> Lengths:
+def _sampled_lengths(task: Task, method: Method, debug: bool) -> Lengths:
     """About 1 episode in n outlasts the longest of n. Carry that on to RARE, as a geometric tail would."""
-    assert recipe.behaviour is not None
+    assert method.behaviour is not None
     cap = math.ceil(min(discount_horizon(task.gamma), SLICE))
-    steps = _played(replace(task, max_steps=cap), recipe.behaviour, debug)
+    steps = _played(replace(task, max_steps=cap), method.behaviour, debug)
     last = steps[steps["is_last"]]
     lengths = last["step"] + 1
     if ((lengths == cap) & (last["next_state"] != task.n_states)).any():
@@ -110,7 +112,7 @@ def _sampled_lengths(task: Task, recipe: Recipe, debug: bool) -> Lengths:
     return Lengths(float(lengths.mean()), float(lengths.min() + spread))
 
 
-def _for_control(settings: Settings, task: Task, recipe: Recipe) -> Changes:
+def _for_control(settings: Settings, task: Task, method: Method) -> Changes:
     """Off-policy control learns only while the action taken stays greedy, which costly steps undo in two ways.
 
     From a table of zeros, every tried action looks worse than the untried ones; so start low. And under `cut`,
@@ -122,7 +124,7 @@ def _for_control(settings: Settings, task: Task, recipe: Recipe) -> Changes:
     # The return of dawdling until the cap. It stays above that of dawdling for ever, or no loop would look bad.
     steps = task.max_steps if task.gamma == 1 else min(1 - task.gamma**task.max_steps, 0.99) / (1 - task.gamma)
     low = _rounded(cost * steps)
-    initial = low if "algorithm.initial_value" in settings.open_keys else recipe.initial_value
+    initial = low if "algorithm.initial_value" in settings.open_keys else method.initial_value
     if initial >= 0:  # the user wants optimism
         return
     if initial * (1 - task.gamma) / cost <= 1 + RARE:
@@ -156,8 +158,8 @@ def _mostly_ends(task: Task, debug: bool) -> bool:
 
 def _played(task: Task, policy: NDArray[np.float64], debug: bool) -> NDArray[Any]:
     """The steps of a few whole episodes, always from the same seed."""
-    recipe = Recipe(Part(nothing), Part(nothing), "prediction", learn="v", policy=policy, behaviour=policy)
-    return np.concatenate(list(islice(sample(task, recipe, TRIAL_EPISODES, 0, debug), TRIAL_SLICES)))
+    method = Method(Part(nothing), Part(nothing), "prediction", learn="v", policy=policy, behaviour=policy)
+    return np.concatenate(list(islice(sample(task, method, TRIAL_EPISODES, 0, debug), TRIAL_SLICES)))
 
 
 def _option(function: Callable[..., float], **settings: float) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mcexp.config.schema import alternatives
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import PARTS, settings_schema
+from mcexp.config.validate import settings_schema
 from mcexp.errors import McexpError
-from mcexp.own.files import OwnFiles, active, lock
+from mcexp.files.own_code import OwnFiles, active, lock
+from mcexp.keys import PARTS, texts_in
+from mcexp.schema import alternatives
 
 # Gymnasium's own environments with discrete actions. Their ids carry a version, which changes when they do.
 GYMNASIUM_OWN = (
@@ -75,14 +76,3 @@ def mentioned_files(config: Mapping[str, Any]) -> dict[str, Path]:
     """Dotted key -> file, for each text that names one. Libraries such as h5py open files unseen by Python."""
     paths = {key: os.path.expanduser(text) for key, text in texts_in(config)}  # noqa: PTH111  (any text will do)
     return {key: Path(path) for key, path in paths.items() if Path(path).suffix and os.path.isfile(path)}  # noqa: PTH113
-
-
-def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Each setting that is text, however deep, by its dotted key."""
-    for key, value in node.items() if isinstance(node, Mapping) else enumerate(node):
-        if isinstance(node, Mapping) and not str(key).isidentifier():  # no dotted key can name it
-            continue
-        if isinstance(value, Mapping | list):
-            yield from texts_in(value, f"{prefix}{key}.")
-        elif isinstance(value, str) and key not in ("name", "_target_"):
-            yield f"{prefix}{key}", value

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import PARTS, settings_schema
+from mcexp.config.validate import settings_schema
+from mcexp.engine.part import Part, update_kind
+from mcexp.engine.reads import completes_episodes, uses_step_size, uses_visits, variables
 from mcexp.errors import McexpError
-from mcexp.learning.reads import completes_episodes, uses_step_size, uses_visits, variables
-from mcexp.learning.recipe import Part, update_kind
+from mcexp.keys import PARTS
 
 AN_AVERAGE = "a weighted estimator, which is itself an average; remove it, or use step_size=sample_average"
 # A built-in environment's setting that, when given, stands in place of others.

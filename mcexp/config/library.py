@@ -25,12 +25,11 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from mcexp.config.schema import suggestion
-from mcexp.config.validate import PARTS
 from mcexp.errors import McexpError
+from mcexp.files.places import BUILT_IN
+from mcexp.keys import PARTS
+from mcexp.schema import suggestion
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 GROUPS = (*PARTS, "tracking", "experiment")
 PRIMARY = "config"
 _PROJECT = "your conf/config"  # stands for the user's own config.yaml in the defaults list

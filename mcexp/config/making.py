@@ -1,4 +1,4 @@
-"""Call the functions that a config names: its task, its policies, and the recipe of its method."""
+"""Call the functions that a config names: its task, its policies, and its method."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from mcexp.config.files import input_files, with_own_code
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed
 from mcexp.config.validate import CHOICES, part_of
+from mcexp.engine.method import Method
 from mcexp.errors import McexpError
-from mcexp.learning.recipe import Recipe
 from mcexp.mdp.graph import reachable
 from mcexp.mdp.task import Task
 
@@ -26,7 +26,7 @@ def build_task(settings: Settings) -> Task:
 
 
 def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArray[np.float64]:
-    given = _call(settings, group, task=task, settings=settings)
+    given = _call(settings, group, task=task, tracking_uri=settings.tracking and settings.tracking.uri)
     name, legal = f"{group}={settings.config[group]['name']}", task.legal
     try:
         policy = np.array(given, dtype=np.float64, order="C")
@@ -45,11 +45,11 @@ def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArr
     return policy
 
 
-def build_recipe(settings: Settings, task: Task) -> Recipe:
+def build_method(settings: Settings, task: Task) -> Method:
     config = settings.config
     parts = {g: part_of(config, g, settings.folders) for g in ("step_size", "exploration", "schedule") if g in config}
     policies = {group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config}
-    recipe = Recipe(
+    method = Method(
         update=part_of(config, "algorithm", settings.folders),
         step_size=parts["step_size"],
         exploration=parts.get("exploration"),
@@ -58,14 +58,14 @@ def build_recipe(settings: Settings, task: Task) -> Recipe:
         behaviour=policies.get("behaviour", policies.get("policy")),
         **{key: config["algorithm"][key] for key in CHOICES if key in config["algorithm"]},
     )
-    if recipe.starts == "exploring" and task.model is None:
+    if method.starts == "exploring" and task.model is None:
         raise McexpError(
             f"exploring starts must begin anywhere, and env={config['env']['name']} has no table to begin in; "
             "use an algorithm that explores as it goes, such as mc_control"
         )
     if "behaviour" in policies:
-        _check_coverage(recipe, policies["behaviour"], task, config["behaviour"]["name"])
-    return recipe
+        _check_coverage(method, policies["behaviour"], task, config["behaviour"]["name"])
+    return method
 
 
 def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
@@ -76,13 +76,13 @@ def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
         return part.function(**{**part.settings, **files, **wanted})
 
 
-def _check_coverage(recipe: Recipe, behaviour: NDArray[np.float64], task: Task, name: str) -> None:
+def _check_coverage(method: Method, behaviour: NDArray[np.float64], task: Task, name: str) -> None:
     """The behaviour must be able to take every action that the target might (Sutton and Barto, 5.5)."""
-    wanted = task.legal if recipe.policy is None else recipe.policy > 0
+    wanted = task.legal if method.policy is None else method.policy > 0
     uncovered = wanted & (behaviour == 0)
-    if task.model and recipe.starts == "task":
+    if task.model and method.starts == "task":
         # Q also values the actions that only the behaviour takes, and so the target's choices after them.
-        uncovered &= reachable(task.model, wanted | (behaviour > 0) if recipe.learn == "q" else wanted)[:, None]
+        uncovered &= reachable(task.model, wanted | (behaviour > 0) if method.learn == "q" else wanted)[:, None]
     if uncovered.any():
         state, action = np.argwhere(uncovered)[0].tolist()
         raise McexpError(

@@ -11,8 +11,7 @@ from hydra.core.override_parser.types import Glob, Override
 from hydra.errors import HydraException
 
 from mcexp.config.library import GROUPS, Library
-from mcexp.errors import McexpError
-from mcexp.tracking.address import refuse_secret
+from mcexp.errors import McexpError, refuse_secret
 
 Grid = dict[str, list[Any]]  # the values to try for each dotted key
 MAX_JOBS = 100_000

@@ -10,11 +10,11 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from mcexp.errors import McexpError
-from mcexp.own import files
-from mcexp.own.places import is_library, is_mcexp
+from mcexp.files import own_code
+from mcexp.files.places import is_library, is_mcexp
 
 # For checking settings, which asks often: each module is kept until one of its files changes.
-_inspected: dict[tuple[str, tuple[Path, ...]], tuple[files.OwnFiles, ModuleType]] = {}
+_inspected: dict[tuple[str, tuple[Path, ...]], tuple[own_code.OwnFiles, ModuleType]] = {}
 
 
 def load_function(target: str, folders: Sequence[Path]) -> Callable[..., Any]:
@@ -37,12 +37,12 @@ def load_function(target: str, folders: Sequence[Path]) -> Callable[..., Any]:
 def _own_module(name: str, folders: tuple[Path, ...]) -> ModuleType | None:
     if name == "__main__":
         return None
-    with files.lock:
-        if files.active():
+    with own_code.lock:
+        if own_code.active():
             return _imported(name)
         if (kept := _inspected.get((name, folders))) and kept[0].is_current():
             return kept[1]
-        own = files.OwnFiles(folders, [name])
+        own = own_code.OwnFiles(folders, [name])
         with own.in_use():
             if module := _imported(name):
                 _inspected[name, folders] = own, module

@@ -10,17 +10,18 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from mcexp.bounds import Between, Count
-from mcexp.config.schema import checked, described
 from mcexp.config.settings import Settings, Tracking
 from mcexp.config.user_code import blamed, load_function
+from mcexp.engine.method import Method
+from mcexp.engine.part import OFFERS, Part, arguments, update_kind
 from mcexp.errors import McexpError
+from mcexp.keys import PARTS
 from mcexp.learning import off_policy, step_sizes, temporal_difference
-from mcexp.learning.recipe import OFFERS, Part, Recipe, arguments, update_kind
+from mcexp.schema import checked, described
 
-PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")
 CHOICES = ("goal", "learn", "visit", "ties", "truncation", "starts", "initial_value", "off_policy")
 UNSTORED = {"env.action_mask": "auto"}  # left out of a config, so that runs from before the setting are the same runs
-Budget = Annotated[int, Between(1, 10**15)]
+Amount = Annotated[int, Between(1, 10**15)]
 
 
 @dataclass
@@ -31,8 +32,8 @@ class RunKeys:
     trials: Annotated[int, Between(1, 10**7)]
     checkpoints: Annotated[int, Between(1, 10**6)]
     spacing: Literal["even", "log"] = "even"
-    episodes: Budget | None = None
-    steps: Budget | None = None
+    episodes: Amount | None = None
+    steps: Amount | None = None
     workers: Annotated[int, Between(1, 4096)] | None = None
     force: bool = False
     debug: bool = False
@@ -103,7 +104,7 @@ def _compilable(key: str, value: Any) -> Any:
 def settings_schema(function: Callable[..., Any], group: str) -> dict[str, inspect.Parameter]:
     """A function's arguments, less its own tables and whatever its caller supplies."""
     part = Part(function)
-    supplied = OFFERS.get(update_kind(part) if group == "algorithm" else group, ("task", "settings"))
+    supplied = OFFERS.get(update_kind(part) if group == "algorithm" else group, ("task", "tracking_uri"))
     return {key: value for key, value in arguments(function).items() if key not in (*supplied, *part.tables)}
 
 
@@ -130,7 +131,7 @@ def _group(
 
 
 def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
-    algorithm = _group(raw, "algorithm", folders, {key: arguments(Recipe)[key] for key in CHOICES})
+    algorithm = _group(raw, "algorithm", folders, {key: arguments(Method)[key] for key in CHOICES})
     given, control = raw["algorithm"], algorithm["goal"] == "control"
     by_episode = update_kind(part_of({"algorithm": algorithm}, "algorithm", folders)) == "after_episode"
     if "truncation" not in given and control and by_episode:

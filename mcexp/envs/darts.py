@@ -3,7 +3,7 @@
 import math
 
 from mcexp.bounds import Discount, EpisodeCap
-from mcexp.learning.rng import Rng, uniform
+from mcexp.engine.rng import Rng, uniform
 from mcexp.mdp.task import Simulator, Task
 
 

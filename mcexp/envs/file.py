@@ -7,9 +7,9 @@ import numpy as np
 
 from mcexp.bounds import Discount, EpisodeCap
 from mcexp.envs.file_arrays import read_npz
-from mcexp.envs.inputs import YAML_SUFFIXES, about
 from mcexp.errors import McexpError
-from mcexp.mdp.labels import find_label
+from mcexp.files.inputs import YAML_SUFFIXES, about
+from mcexp.files.labels import find_label
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Task
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.envs.inputs import about, read_arrays
 from mcexp.errors import McexpError
+from mcexp.files.inputs import about, read_arrays
 from mcexp.mdp.builder import build_model, check_size
 from mcexp.mdp.model import Model
 

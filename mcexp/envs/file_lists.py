@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.envs.file_arrays import LabelledModel
-from mcexp.envs.inputs import about, line_of, read_yaml, yaml_items, yaml_mapping, yaml_name, yaml_number
 from mcexp.errors import McexpError
+from mcexp.files.cells import Labels
+from mcexp.files.inputs import about, line_of, read_yaml, yaml_items, yaml_mapping, yaml_name, yaml_number
+from mcexp.files.table import Grid, Table, listed, name_key
+from mcexp.files.tables import read_table
 from mcexp.mdp.builder import build_model
-from mcexp.tabular.cells import Labels
-from mcexp.tabular.reading import read_table
-from mcexp.tabular.table import Grid, Table, listed, name_key
 
 COLUMNS = {  # in the order of a YAML transition written as a list
     "state": ["s", "from", "from_state", "source"],

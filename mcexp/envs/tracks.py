@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from mcexp.envs.inputs import read_text
 from mcexp.errors import McexpError
+from mcexp.files.inputs import read_text
 
 MAX_CELLS = 40_000
 ALPHABETS = ("#.SF", "WO-+")  # wall, track, start, finish

@@ -1,1 +1,1 @@
-"""The episode loop and the small parts that are compiled into it."""
+"""What the book has: update rules, exploration rules, schedules and step sizes."""

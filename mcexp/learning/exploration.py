@@ -7,7 +7,7 @@ Expected Sarsa needs. Section numbers are Sutton and Barto's, second edition.
 import math
 
 from mcexp.bounds import NonNegative, Probability
-from mcexp.learning.agent import (
+from mcexp.engine.agent import (
     Agent,
     Table,
     greedy_action,
@@ -16,7 +16,7 @@ from mcexp.learning.agent import (
     random_action,
     state_value,
 )
-from mcexp.learning.rng import Rng, below, chance, uniform
+from mcexp.engine.rng import Rng, below, chance, uniform
 
 
 def epsilon_greedy(agent: Agent, state: int, rng: Rng, parameter: Probability) -> int:

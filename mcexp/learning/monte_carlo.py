@@ -1,7 +1,7 @@
 """On-policy Monte Carlo updates. Section numbers are Sutton and Barto's, second edition."""
 
-from mcexp.learning.agent import Agent, learn, state_value
-from mcexp.learning.episode import Episode
+from mcexp.engine.agent import Agent, learn, state_value
+from mcexp.engine.episode import Episode, fill_returns
 
 
 def monte_carlo(agent: Agent, episode: Episode) -> None:
@@ -22,18 +22,8 @@ def episode_sum(agent: Agent, episode: Episode) -> None:
 
 
 def discounted_returns(agent: Agent, episode: Episode) -> None:
-    """G_t = R_t+1 + gamma G_t+1, where G_T is 0, or the current estimate if the episode was capped.
-
-    Each G must wait for the one after it. Going back two steps at a time halves that wait.
-    """
-    gamma, rewards, returns = agent.gamma, episode.rewards, episode.returns
-    g, t = state_value(agent, episode.last_state), len(rewards) - 1
-    while t > 0:
-        returns[t] = rewards[t] + gamma * g
-        returns[t - 1] = g = (rewards[t - 1] + gamma * rewards[t]) + gamma * gamma * g
-        t -= 2
-    left = t + 1  # one step, or none: a branch here would be guessed wrong half the time
-    returns[0] = left * rewards[0] + (gamma if left else 1.0) * g
+    """G_t = R_t+1 + gamma G_t+1, where G_T is 0, or the current estimate if the episode was capped."""
+    fill_returns(episode, agent.gamma, state_value(agent, episode.last_state))
 
 
 def learn_from_returns(agent: Agent, episode: Episode) -> None:

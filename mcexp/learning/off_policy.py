@@ -5,10 +5,10 @@ V(S_t) is weighted by the ratios from step t on. Q(S_t, A_t) is given its action
 
 from typing import Literal
 
-from mcexp.learning.agent import Agent, Table, greedy_probability, state_value
-from mcexp.learning.episode import Episode, backwards
+from mcexp.engine.agent import Agent, Table, greedy_probability, state_value
+from mcexp.engine.episode import Episode, backwards
+from mcexp.engine.weights import learn_weighted, rescaled, unscaled
 from mcexp.learning.monte_carlo import discounted_returns, learn_from_returns
-from mcexp.learning.weights import learn_weighted, rescaled, unscaled
 
 Sampling = Literal["weighted", "ordinary", "per_decision", "discounting_aware"]  # the prediction rules below
 

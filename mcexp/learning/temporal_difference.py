@@ -3,7 +3,7 @@
 After the last step `next_state` is `agent.end`, whose value is 0, so no rule needs a terminal case.
 """
 
-from mcexp.learning.agent import Agent, column, learn, state_value
+from mcexp.engine.agent import Agent, column, learn, state_value
 
 
 def td0(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:

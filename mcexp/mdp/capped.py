@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.jit import kernel
 from mcexp.mdp.model import Model
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
+Unsigned = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
 
 NEGLIGIBLE = 1e-16  # a share of a float that cannot change it
 SAME_SHAPE = 1e-14  # two distributions this close differ by rounding alone
@@ -58,7 +58,7 @@ def _score(
     gamma: float,
     max_steps: int,
     numbering: NDArray[np.int64],
-    edges: Indices,
+    edges: Unsigned,
     flow: Floats,
     vectors: Floats,
     returns: Floats,
@@ -104,7 +104,7 @@ def _score(
 
 @kernel
 def _run_chain(
-    n_nodes: int, n_edges: int, source: Indices, target: Indices, flow: Floats, vectors: Floats, steps: int
+    n_nodes: int, n_edges: int, source: Unsigned, target: Unsigned, flow: Floats, vectors: Floats, steps: int
 ) -> float:
     """Push the discounted start distribution forward, a window of steps at a time, and add up its rewards."""
     reward, mass, pushed, before, visits = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]

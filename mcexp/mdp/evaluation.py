@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
-from mcexp.mdp.graph import Mask, distance, endless, reachable
-from mcexp.mdp.linear import Floats, chain_values
+from mcexp.mdp.graph import distance, endless, reachable
+from mcexp.mdp.linear import chain_values
 from mcexp.mdp.model import Model, evenly
 from mcexp.mdp.task import Task
 from mcexp.mdp.ties import near_best
@@ -41,7 +42,7 @@ def action_values(model: Model, v: Floats, gamma: float) -> Floats:
     return q
 
 
-def best_actions(model: Model, q: Floats) -> Mask:
+def best_actions(model: Model, q: Floats) -> Flags:
     """The legal actions within a near-tie of the best; all legal ones where no value is known."""
     return model.legal & near_best(np.where(model.legal & ~np.isnan(q), q, -np.inf))
 

@@ -3,39 +3,38 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Flags, Indices
 from mcexp.jit import kernel
 from mcexp.mdp.model import Model
 
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.int32]
 EDGES_AT_ONCE = 200_000
 
 
-def reachable(model: Model, allowed: Mask, start: Mask | None = None) -> Mask:
+def reachable(model: Model, allowed: Flags, start: Flags | None = None) -> Flags:
     """The non-terminal states that can be visited from `start`, by default the model's own."""
     origin, successor = _edges(model, allowed)
     seeds = model.start > 0 if start is None else start
     return _spread(origin, successor, np.append(~seeds, True))[:-1] >= 0
 
 
-def distance(model: Model, allowed: Mask, goal: Mask, *, or_end: bool = False) -> Indices:
+def distance(model: Model, allowed: Flags, goal: Flags, *, or_end: bool = False) -> Indices:
     """The fewest steps in which each state can reach `goal`, or with `or_end` the end; -1 if it cannot."""
     origin, successor = _edges(model, allowed)
     return _spread(successor, origin, ~np.append(goal, or_end))[:-1]
 
 
-def endless(model: Model, allowed: Mask, exits: Mask | None = None) -> Mask:
+def endless(model: Model, allowed: Flags, exits: Flags | None = None) -> Flags:
     """The states from which neither the end nor any of `exits` can be reached."""
     goal = model.terminal if exits is None else model.terminal | exits
     return distance(model, allowed, goal, or_end=True) < 0
 
 
-def terminates(model: Model, allowed: Mask) -> bool:
+def terminates(model: Model, allowed: Flags) -> bool:
     """Whether a policy that takes just these actions ends with probability 1 from the start."""
     return bool(terminating(model, allowed[None])[0])
 
 
-def terminating(model: Model, policies: Mask) -> Mask:
+def terminating(model: Model, policies: Flags) -> Flags:
     """`terminates` for each of `policies[policy, state, action]`, searched side by side as one graph."""
     nodes, ends = model.end + 1, np.empty(len(policies), dtype=bool)
     together = max(1, EDGES_AT_ONCE // max(len(model.pair), nodes))
@@ -49,7 +48,7 @@ def terminating(model: Model, policies: Mask) -> Mask:
     return ends
 
 
-def sustainable(model: Model, allowed: Mask) -> Mask:
+def sustainable(model: Model, allowed: Flags) -> Flags:
     """The allowed pairs after which, whatever happens, the episode can go on with allowed pairs alone."""
     allowed = allowed & model.legal
     states, actions = np.nonzero(allowed)
@@ -64,7 +63,7 @@ def sustainable(model: Model, allowed: Mask) -> Mask:
     return allowed
 
 
-def surely_ending(model: Model, allowed: Mask) -> Mask:
+def surely_ending(model: Model, allowed: Flags) -> Flags:
     """The allowed pairs after which the episode can be ended with probability 1."""
     while True:
         allowed = sustainable(model, allowed)
@@ -74,7 +73,7 @@ def surely_ending(model: Model, allowed: Mask) -> Mask:
         allowed[stuck] = False
 
 
-def _edges(model: Model, allowed: Mask) -> tuple[Indices, Indices]:
+def _edges(model: Model, allowed: Flags) -> tuple[Indices, Indices]:
     used = np.asarray(allowed, dtype=bool).ravel()[model.pair]
     return model.origin[used], model.successor[used]
 

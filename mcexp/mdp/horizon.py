@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.jit import kernel
 from mcexp.mdp.model import Model
 
-Floats = NDArray[np.float64]
 ROUNDING = 4e-16
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Floats = NDArray[np.float64]
+from mcexp.arrays import Floats
+
 Operator = Callable[[Floats], Floats]
 MAX_ITERATIONS = 500
 MAX_REFINEMENTS = 16

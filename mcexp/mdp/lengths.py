@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
 from mcexp.mdp.capped import CappedReturns
 from mcexp.mdp.evaluation import evaluate_policy
-from mcexp.mdp.graph import Mask, distance, reachable
-from mcexp.mdp.linear import Floats
+from mcexp.mdp.graph import distance, reachable
 from mcexp.mdp.task import Task
 
 RARE = 1e-4  # a share of episodes too small to matter
@@ -29,7 +29,7 @@ def discount_horizon(gamma: float) -> float:
     return math.inf if gamma == 1 else math.log(FADED) / math.log(max(gamma, FADED))
 
 
-def exact_lengths(task: Task, policy: Floats, starts: Mask | None = None, valued: Mask | bool = True) -> Lengths:
+def exact_lengths(task: Task, policy: Floats, starts: Flags | None = None, valued: Flags | bool = True) -> Lengths:
     """Episodes begin evenly in `starts`, or else as the task has it. Only steps from `valued` states count."""
     model, taken = task.require_model("measuring episodes"), policy > 0
     unfinished = valued & (distance(model, taken, (taken & (model.mean_reward != 0)).any(axis=1)) >= 0)

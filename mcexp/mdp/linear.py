@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.errors import McexpError
 from mcexp.jit import kernel
 from mcexp.mdp.model import Model
-
-Floats = NDArray[np.float64]
 
 # Budgets for elimination, as (operations, stored entries). Past the first, iteration is the faster way;
 # the second is for episodes so long that iteration has no digits left.

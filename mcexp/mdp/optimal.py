@@ -8,16 +8,17 @@ a strict gain. It can then lose that property only to a loop that pays, and so h
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
 from mcexp.jit import kernel
 from mcexp.mdp.evaluation import best_actions
-from mcexp.mdp.graph import Mask, distance, endless, reachable, surely_ending, sustainable
-from mcexp.mdp.linear import Floats, chain_values
+from mcexp.mdp.graph import distance, endless, reachable, surely_ending, sustainable
+from mcexp.mdp.linear import chain_values
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Task
 from mcexp.mdp.ties import NEAR_TIE, tie_tolerance
 
-Choice = NDArray[np.int64]  # [state]: an action, or STOP
+Actions = NDArray[np.int64]  # [state]: an action, or STOP
 STOP = -1
 ROUNDING = 1e-14  # relative gains below this are noise
 PATIENCE = 3  # rounds of no more than noise, after which iteration stops
@@ -25,11 +26,11 @@ SWEEPS = 30  # of value iteration between evaluations: they carry news much furt
 
 
 class _Unbounded(Exception):
-    def __init__(self, states: Mask, reason: str) -> None:
+    def __init__(self, states: Flags, reason: str) -> None:
         self.states, self.reason = states, reason
 
 
-def optimal_values(task: Task) -> tuple[Floats, Choice]:
+def optimal_values(task: Task) -> tuple[Floats, Actions]:
     """v*, and some policy that has it. A state with no finite value is NaN, or refused if reachable."""
     model = task.require_model("solving")
     allowed = model.legal.copy()
@@ -52,7 +53,7 @@ def optimal_values(task: Task) -> tuple[Floats, Choice]:
             allowed[undefined] = False
 
 
-def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats, found: Choice) -> Floats:
+def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats, found: Actions) -> Floats:
     """Among near-ties, the action with the fewest expected steps to the end, then the lowest index.
 
     The argmax of q* is not enough: at gamma 1, walking into a wall ties with walking to the goal.
@@ -80,12 +81,12 @@ def optimal_policy(model: Model, gamma: float, v: Floats, q: Floats, found: Choi
 
 
 def _policy_iteration(
-    model: Model, reward: Floats, gamma: float, allowed: Mask, may_stop: Mask
-) -> tuple[Floats, Choice]:
+    model: Model, reward: Floats, gamma: float, allowed: Flags, may_stop: Flags
+) -> tuple[Floats, Actions]:
     may_stop = may_stop | ~allowed.any(axis=1)
     table = model.offsets, model.successor, model.probability
 
-    def improved(v: Floats, choice: Choice, toll: Floats | float = 0.0) -> Choice:
+    def improved(v: Floats, choice: Actions, toll: Floats | float = 0.0) -> Actions:
         choice = choice.copy()
         _sweep(*table, reward - toll, float(gamma), allowed, may_stop, np.append(v, 0.0), choice)
         return choice
@@ -108,14 +109,14 @@ def _policy_iteration(
         earlier, choice = np.maximum(v, earlier), better
 
 
-def _doubt(model: Model, reward: Floats, choice: Choice) -> Floats:
+def _doubt(model: Model, reward: Floats, choice: Actions) -> Floats:
     """[state, action]: how much of a gain by switching may be rounding, given the rewards that add up to it."""
     taken = _taken(model, choice)
     size = chain_values(model, taken.astype(np.float64), abs(reward), 1.0)
     return np.where(taken, 0.0, 1e-12 * (size[:, None] + abs(reward) + model.expected_next(size)))
 
 
-def _towards_the_end(model: Model, allowed: Mask, may_stop: Mask, must_end: bool) -> Choice:
+def _towards_the_end(model: Model, allowed: Flags, may_stop: Flags, must_end: bool) -> Actions:
     """A policy that ends or stops from every state that can."""
     steps = distance(model, allowed, may_stop, or_end=True)
     if must_end and (steps < 0).any():
@@ -126,11 +127,11 @@ def _towards_the_end(model: Model, allowed: Mask, may_stop: Mask, must_end: bool
     return np.where(may_stop, STOP, np.where(steps < 0, allowed.argmax(axis=1), choice))
 
 
-def _taken(model: Model, choice: Choice) -> Mask:
+def _taken(model: Model, choice: Actions) -> Flags:
     return choice[:, None] == np.arange(model.n_actions)
 
 
-def _trapped(model: Model, choice: Choice) -> Mask:
+def _trapped(model: Model, choice: Actions) -> Flags:
     return endless(model, _taken(model, choice), choice == STOP)
 
 
@@ -141,10 +142,10 @@ def _sweep(
     probability: Floats,
     reward: Floats,
     gamma: float,
-    allowed: Mask,
-    may_stop: Mask,
+    allowed: Flags,
+    may_stop: Flags,
     v: Floats,
-    choice: Choice,
+    choice: Actions,
 ) -> None:
     """Value iteration in place, up and down the states. A switch must gain over rounding."""
     n_states, n_actions = allowed.shape

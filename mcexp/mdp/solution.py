@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from functools import cached_property
 
+from mcexp.arrays import Floats
 from mcexp.mdp.capped import CappedReturns
 from mcexp.mdp.evaluation import action_values, evaluate_policy
 from mcexp.mdp.horizon import best_capped_return, start_value
-from mcexp.mdp.linear import Floats
 from mcexp.mdp.optimal import optimal_policy, optimal_values
 from mcexp.mdp.task import Task
 

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.bounds import MAX_STEPS
 from mcexp.errors import McexpError
 from mcexp.mdp.layout import Layout
 from mcexp.mdp.model import Model
 
-MAX_STEPS = 10_000_000
 Masks = Mapping[int, Sequence[int]]  # state -> the actions that are allowed there, where some are not
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.envs.inputs import about
+from mcexp.arrays import Floats
 from mcexp.errors import McexpError
-from mcexp.mdp.labels import LabelIndex
+from mcexp.files import policies as choices
+from mcexp.files.inputs import about
+from mcexp.files.labels import LabelIndex
 from mcexp.mdp.model import evenly
 from mcexp.mdp.task import Task
-from mcexp.policies import choices
 
-Floats = NDArray[np.float64]
 Labels = Sequence[Hashable]
 
 
@@ -50,7 +50,7 @@ def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
     if path.suffix.lower() in choices.MAPPING_SUFFIXES:
         found = choices.mapping_choices(path, len(states), len(actions))
     else:
-        from mcexp.tabular.reading import read_bytes
+        from mcexp.files.tables import read_bytes
 
         names = list(map(str, actions))
         found = choices.table_choices(read_bytes(path), str(path), names, lambda t: action_index.get(t) is not None)

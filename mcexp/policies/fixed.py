@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.errors import McexpError
-from mcexp.mdp.labels import find_label
+from mcexp.files.labels import find_label
 from mcexp.mdp.model import evenly
 from mcexp.mdp.task import Task
 

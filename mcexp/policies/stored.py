@@ -6,20 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.bounds import Index
-from mcexp.config.settings import Settings
 from mcexp.errors import McexpError
 from mcexp.mdp.task import Task
 from mcexp.policies.fixed import uniform
 
 
-def from_run(task: Task, settings: Settings, run_id: str | int, trial: Index = 0) -> NDArray[np.float64]:
+def from_run(task: Task, tracking_uri: str | None, run_id: str | int, trial: Index = 0) -> NDArray[np.float64]:
     """The greedy policy that a control run ended with, or the policy that a prediction run evaluated."""
-    from mcexp.analysis.learned import greedy
+    from mcexp.record.format import read_origin, read_record
+    from mcexp.stats.learned import greedy
     from mcexp.tracking.reading import finished_run
-    from mcexp.tracking.record import read_origin, read_record
     from mcexp.tracking.store import open_store
 
-    run = finished_run(open_store(settings.tracking.uri if settings.tracking else None), str(run_id))
+    run = finished_run(open_store(tracking_uri), str(run_id))
     with run.store.artifacts(run) as folder:
         result, origin = read_record(folder), read_origin(folder)
     if result.states != list(task.states) or result.actions != list(task.actions):

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.learners import Learners, Method
-from mcexp.learning.live import first_seed
-from mcexp.learning.rng import streams
-from mcexp.learning.tally import updates
+from mcexp.engine.live import first_seed
+from mcexp.engine.program import Program, Trials
+from mcexp.engine.rng import streams
+from mcexp.engine.tally import updates
 from mcexp.mdp.graph import terminating
 from mcexp.mdp.task import Live
+from mcexp.result import Batch
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.scoring import ExactScorer, RolloutScorer, Scores
 from mcexp.runner.table_scores import compare_tables
 
-Batch = dict[str, NDArray[Any]]  # finished trials: the trial is each array's first axis
 CURVE = "curve."  # the prefix of a batch's [trial, checkpoint] arrays
 SLICE_SECONDS = 0.05
 
@@ -35,10 +35,10 @@ class Pace:
     def __init__(self, stop: threading.Event) -> None:
         self._stop, self._allowance = stop, 1024
 
-    def __call__(self, learners: Learners, unit: str, position: int) -> None:
+    def __call__(self, running: Trials, unit: str, position: int) -> None:
         while not self._stop.is_set():
             began = time.perf_counter()
-            if learners.advance(**{unit: position}, allowance=self._allowance):
+            if running.advance(**{unit: position}, allowance=self._allowance):
                 return
             speed_up = min(16.0, SLICE_SECONDS / (time.perf_counter() - began))
             self._allowance = max(1, int(self._allowance * speed_up))
@@ -46,41 +46,41 @@ class Pace:
 
 
 def run_batch(
-    experiment: Experiment, rollouts: Method | None, trials: range, play: Pace, on_progress: Callable[[float], None]
+    experiment: Experiment, rollouts: Program | None, trials: range, play: Pace, on_progress: Callable[[float], None]
 ) -> Batch:
-    task = experiment.method.task
+    task = experiment.program.task
     world, seeds = task.dynamics, streams(experiment.seed, trials)
     with ExitStack() as stack:
         environment = twin = None
         if isinstance(world, Live):
             environment = stack.enter_context(closing(world.make(first_seed(seeds))))
             twin = stack.enter_context(closing(world.twin(environment) if world.twin else world.make()))
-        learners = Learners(experiment.method, seeds, environment)
-        memory = learners.memory
+        running = Trials(experiment.program, seeds, environment)
+        memory = running.memory
         scorer: ExactScorer | RolloutScorer
         if rollouts:
             scorer = RolloutScorer(experiment, rollouts, trials, memory, twin, play)
         else:
             scorer = ExactScorer(experiment, task.require_model("exact scoring"), memory)
-        recorder = Recorder(experiment, learners)
+        recorder = Recorder(experiment, running)
         for k, position in enumerate(experiment.checkpoints.tolist()):
             with environment.playing() if environment else nullcontext():
-                play(learners, experiment.unit, position)
+                play(running, experiment.unit, position)
             recorder.record(k, scorer(position))
             on_progress(len(trials) * position / experiment.checkpoints[-1])
 
     endless = np.zeros(len(trials), np.bool_)
-    if task.model and isinstance(scorer, ExactScorer) and experiment.method.switches.control:
+    if task.model and isinstance(scorer, ExactScorer) and experiment.program.switches.control:
         endless = ~terminating(task.model, scorer.policies > 0)
-    if learners.masks:
-        memory.q.flat[learners.masks.forbidden] = np.nan
+    if running.masks:
+        memory.q.flat[running.masks.forbidden] = np.nan
     visits = updates(memory.visits, memory.tally)
     return {
         "trial": np.array(trials),
         "table": memory.q[:, : len(task.states)],
         "visits": visits[:, : len(task.states)],
         "fingerprints": recorder.fingerprints.T,
-        "saw_reward": learners.clocks["rewarded"] > 0,
+        "saw_reward": running.clocks["rewarded"] > 0,
         "completed_from_guess": np.any((memory.cut_in & ~visits.any(axis=2))[:, :-1], axis=1),
         "endless": endless,
         **{CURVE + name: curve.T for name, curve in recorder.curves().items()},
@@ -90,13 +90,13 @@ def run_batch(
 class Recorder:
     """Keeps each checkpoint's raw numbers, and turns them into metrics once, at the end."""
 
-    def __init__(self, experiment: Experiment, learners: Learners) -> None:
-        self._experiment, self._learners = experiment, learners
-        truth, shape = experiment.truth, (len(experiment.checkpoints), len(learners.clocks))
+    def __init__(self, experiment: Experiment, running: Trials) -> None:
+        self._experiment, self._running = experiment, running
+        truth, shape = experiment.truth, (len(experiment.checkpoints), len(running.clocks))
         self._scored = np.flatnonzero(truth.scored).astype(np.uint64)
         self._true = np.zeros(len(self._scored)) if truth.table is None else truth.table[truth.scored]
-        self._values = learners.memory.q.reshape(shape[1], -1)
-        self._clocks = np.empty(shape, learners.clocks.dtype)
+        self._values = running.memory.q.reshape(shape[1], -1)
+        self._clocks = np.empty(shape, running.clocks.dtype)
         self._scores: Scores = defaultdict(lambda: np.empty(shape))
         self._errors, self._coverage = np.empty((2, *shape))
         self.fingerprints = np.empty(shape, np.uint64)
@@ -104,20 +104,20 @@ class Recorder:
     def record(self, k: int, scores: Scores) -> None:
         for name, values in scores.items():
             self._scores[name][k] = values
-        memory, masks = self._learners.memory, self._learners.masks
+        memory, masks = self._running.memory, self._running.masks
         if masks and masks.forbidden:
             self._scored = np.setdiff1d(self._scored, np.array(masks.forbidden, np.uint64))
         visits = updates(memory.visits, memory.tally).reshape(self._values.shape)
         tables = self._values, self._values.view(np.uint64), visits
         compare_tables(*tables, self._scored, self._true, self._errors[k], self._coverage[k], self.fingerprints[k])
-        clocks = self._learners.clocks
+        clocks = self._running.clocks
         self._clocks[k].view(np.uint8)[:] = clocks.view(np.uint8)
         clocks["returns"] = clocks["parameters"] = 0.0
 
     @np.errstate(all="ignore")  # a window with no finished episode is NaN
     def curves(self) -> dict[str, NDArray[Any]]:
         """[checkpoint, trial] for each metric that applies."""
-        method, truth, clocks = self._experiment.method, self._experiment.truth, self._clocks
+        program, truth, clocks = self._experiment.program, self._experiment.truth, self._clocks
 
         def in_window(totals: NDArray[Any]) -> NDArray[Any]:
             return np.diff(totals, axis=0, prepend=0)
@@ -132,9 +132,9 @@ class Recorder:
         curves["episode_length"] = in_window(clocks["steps"]) / episodes
         curves["truncated_share"] = in_window(clocks["truncations"]) / episodes
         curves["coverage"] = self._coverage
-        if method.recipe.schedule:
-            by_state = method.recipe.schedule.takes("visits")
+        if program.method.schedule:
+            by_state = program.method.schedule.takes("visits")
             curves["epsilon"] = clocks["parameters"] / in_window(steps) if by_state else clocks["parameter"]
-        if method.switches.weighs_episodes:
+        if program.switches.weighs_episodes:
             curves["effective_sample_size"] = np.nan_to_num(clocks["weights"] ** 2 / clocks["squared_weights"])
         return curves

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcexp.mdp.task import Task
-from mcexp.result import Result
-from mcexp.runner.batch import CURVE, Batch
+from mcexp.result import Batch, Result
+from mcexp.runner.batch import CURVE
 from mcexp.runner.doubts import doubts
 from mcexp.runner.experiment import Experiment
 
@@ -28,7 +28,7 @@ class Collector:
         import pandas as pd
 
         experiment, arrays = self._experiment, self._arrays
-        task, learns_q = experiment.method.task, experiment.method.switches.learns_q
+        task, learns_q = experiment.program.task, experiment.program.switches.learns_q
         legal, table, visits = task.legal[: len(task.states)], arrays["table"], arrays["visits"]
         terminal = np.asarray(~legal.any(axis=1))
         notes = list(doubts(experiment, arrays))
@@ -36,7 +36,7 @@ class Collector:
             table[:, ~legal] = np.nan
         table[:, terminal] = 0
         curves = {name.removeprefix(CURVE): rows.ravel() for name, rows in arrays.items() if name.startswith(CURVE)}
-        on_track = task.layout and task.layout.kind == "track" and experiment.method.switches.control
+        on_track = task.layout and task.layout.kind == "track" and experiment.program.switches.control
         return Result(
             config=experiment.config,
             states=list(task.states),

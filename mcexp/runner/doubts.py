@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.engine.reads import completes_episodes, uses_step_size
 from mcexp.learning import off_policy
-from mcexp.learning.reads import completes_episodes, uses_step_size
 from mcexp.learning.step_sizes import sample_average
 from mcexp.mdp.lengths import RARE, discount_horizon
 from mcexp.mdp.task import Live
-from mcexp.runner.batch import CURVE, Batch
+from mcexp.result import Batch
+from mcexp.runner.batch import CURVE
 from mcexp.runner.experiment import Experiment
 
 TIGHT_CAP = 0.1  # the share of capped episodes from which 1/N visibly lags
@@ -19,10 +20,10 @@ FEW_EFFECTIVE_EPISODES = 10
 
 
 def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
-    recipe = experiment.method.recipe
+    method = experiment.program.method
     episodes = np.diff(trials[CURVE + "episode"], axis=1, prepend=0)
     if not trials["saw_reward"].any():
-        mend = "explore more, or for longer" if recipe.behaviour is None else "raise the budget, or use another policy"
+        mend = "explore more, or for longer" if method.behaviour is None else "raise the budget, or use another policy"
         yield f"No trial ever saw a reward, so there was nothing to learn from; {mend}."
     if (idle := ~episodes.any(axis=1)).any():
         yield f"{_in_trials(idle)} no episode finished within the budget; raise steps."
@@ -32,25 +33,25 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
         yield f"{_in_trials(trials['endless'])} the greedy policy may never terminate: only the cap ends its loop."
     if (broken := ((trials["visits"] > 0) & ~np.isfinite(trials["table"])).any(axis=(1, 2))).any():
         yield f"{_in_trials(broken)} an estimate overflowed or is not a number."
-    if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and recipe.goal == "prediction":
+    if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and method.goal == "prediction":
         size = np.median(sizes[:, -1])
         if size < min(FEW_EFFECTIVE_EPISODES, np.median(episodes.sum(axis=1)) / 2):
             yield f"The effective sample size is only {size:.1f} episodes; use a behaviour closer to the policy."
-    if isinstance(world := experiment.method.task.dynamics, Live) and world.advice:
+    if isinstance(world := experiment.program.task.dynamics, Live) and world.advice:
         yield f"This environment was stepped in Python and scored by rollouts; {world.advice}."
 
 
 def _about_the_cap(experiment: Experiment, capped: float, guessed: NDArray[np.bool_]) -> Iterator[str]:
-    recipe, task = experiment.method.recipe, experiment.method.task
-    bootstraps = recipe.truncation == "bootstrap"
+    method, task = experiment.program.method, experiment.program.task
+    bootstraps = method.truncation == "bootstrap"
     faded = bootstraps and task.max_steps >= discount_horizon(task.gamma)  # little then rests on what follows the cap
     if capped > (0.99 if faded else 0.5):
         yield f"Most episodes ({capped:.0%}) were capped at env.max_steps={task.max_steps}."
     # Off-policy control leaves most states at their initial value by design.
-    if faded or not bootstraps or not completes_episodes(recipe.update) or recipe.update.function is off_policy.control:
+    if faded or not bootstraps or not completes_episodes(method.update) or method.update.function is off_policy.control:
         return
-    steps = uses_step_size(recipe.update)
-    averages = recipe.step_size.function is sample_average if steps else recipe.update.is_weighted
+    steps = uses_step_size(method.update)
+    averages = method.step_size.function is sample_average if steps else method.update.is_weighted
     if averages and capped > TIGHT_CAP:
         yield (
             f"Capped episodes ({capped:.0%}) are completed from estimates that 1/N steps are slow to forget; "

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.learners import Method
+from mcexp.engine.program import Program
 from mcexp.runner.truth import Truth
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
     config: dict[str, Any]
-    method: Method
+    program: Program
     truth: Truth
     seed: int
     trials: int

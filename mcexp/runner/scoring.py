@@ -7,12 +7,13 @@ from copy import deepcopy
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.learning.agent import Agent, Table, greedy_action, state_value
-from mcexp.learning.learners import Learners, Method
-from mcexp.learning.loop import Budget, nothing
-from mcexp.learning.recipe import Part, Recipe
-from mcexp.learning.rng import streams
-from mcexp.learning.state import Memory
+from mcexp.engine.agent import Agent, Table, greedy_action, state_value
+from mcexp.engine.loop import Budget, nothing
+from mcexp.engine.method import Method
+from mcexp.engine.part import Part
+from mcexp.engine.program import Program, Trials
+from mcexp.engine.rng import streams
+from mcexp.engine.state import Memory
 from mcexp.mdp.capped import CappedReturns
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import LiveEnvironment
@@ -25,19 +26,19 @@ NOT_KNOWN = -2
 
 class ExactScorer:
     def __init__(self, experiment: Experiment, model: Model, memory: Memory) -> None:
-        task, recipe, n = experiment.method.task, experiment.method.recipe, len(memory.q)
+        task, method, n = experiment.program.task, experiment.program.method, len(memory.q)
         self._memory, self._optimum = memory, experiment.truth.reference.optimal_return
         self._starts = np.flatnonzero(model.start)
         self._chances, self._settled = model.start[self._starts], 0.0
-        if recipe.starts == "exploring" and experiment.truth.table is not None:
+        if method.starts == "exploring" and experiment.truth.table is not None:
             # Exploring starts never begin in a hidden state. Nothing is decided there, so its value is given.
             hidden = self._starts >= len(task.states)
             self._settled = float(
                 self._chances[hidden] @ np.nanmax(experiment.truth.table[self._starts[hidden]], axis=1)
             )
             self._starts, self._chances = self._starts[~hidden], self._chances[~hidden]
-        if recipe.policy is not None:
-            self.policies = (recipe.policy if recipe.learn == "q" else np.ones((model.n_states, 1)))[None]
+        if method.policy is not None:
+            self.policies = (method.policy if method.learn == "q" else np.ones((model.n_states, 1)))[None]
         else:
             self.policies = np.zeros((n, *model.legal.shape))
             self._known = np.full((n, model.n_states), NOT_KNOWN, np.int32)
@@ -64,34 +65,34 @@ class RolloutScorer:
     def __init__(
         self,
         experiment: Experiment,
-        method: Method,
+        program: Program,
         trials: range,
         memory: Memory,
         environment: LiveEnvironment | None,
-        play: Callable[[Learners, str, int], None],
+        play: Callable[[Trials, str, int], None],
     ) -> None:
-        self._experiment, self._method, self._trials = experiment, method, trials
+        self._experiment, self._program, self._trials = experiment, program, trials
         self._memory, self._environment, self._play = memory, environment, play
-        self._world = [method.parts[kind] for kind in ("reset", "step") if kind in method.parts]
+        self._world = [program.parts[kind] for kind in ("reset", "step") if kind in program.parts]
 
     def __call__(self, position: int) -> Scores:
-        rollouts, tables = self._experiment.rollouts, self._method.tables
-        own = np.zeros((len(self._trials), len(tables), *self._method.rules.legal.shape))
+        rollouts, tables = self._experiment.rollouts, self._program.tables
+        own = np.zeros((len(self._trials), len(tables), *self._program.shared.legal.shape))
         for key in (key for part in self._world for key in part.table_keys.values()):
-            own[:, tables.index(key)] = self._memory.own[:, self._experiment.method.tables.index(key)]
+            own[:, tables.index(key)] = self._memory.own[:, self._experiment.program.tables.index(key)]
         memory, environment = self._memory._replace(own=own), self._environment
         if environment:
             memory = deepcopy(memory)  # a mask that only scoring has met must not reach training's table
-        players = Learners(self._method, streams(self._experiment.seed, self._trials, position), environment, memory)
+        players = Trials(self._program, streams(self._experiment.seed, self._trials, position), environment, memory)
         with environment.playing() if environment else nullcontext():
             self._play(players, "episodes", rollouts)
-        start_values = memory.own[:, tables.index(self._method.recipe.update.table_keys["start_values"]), 0, 0]
+        start_values = memory.own[:, tables.index(self._program.method.update.table_keys["start_values"]), 0, 0]
         return {"rollout_return": players.clocks["returns"] / rollouts, "start_value": start_values / rollouts}
 
 
-def rollout_method(method: Method) -> Method:
-    taught = method.recipe
-    recipe = Recipe(
+def rollout_method(program: Program) -> Program:
+    taught = program.method
+    method = Method(
         update=Part(add_start_value),
         step_size=Part(nothing),
         goal=taught.goal,
@@ -102,7 +103,7 @@ def rollout_method(method: Method) -> Method:
         behaviour=taught.policy,
         exploration=Part(greedy_action),
     )
-    return Method(recipe, method.task, Budget(np.inf, np.inf), method.debug)
+    return Program(method, program.task, Budget(np.inf, np.inf), program.debug)
 
 
 def add_start_value(agent: Agent, t: int, state: int, start_values: Table) -> None:

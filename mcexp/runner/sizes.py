@@ -4,7 +4,7 @@ from mcexp.errors import McexpError
 from mcexp.mdp.task import Task
 from mcexp.runner.memory import usable_memory
 
-PER_STEP = 56  # bytes of an episode's trace
+PER_STEP = 56  # bytes of an episode's buffer
 PER_WORKING_ENTRY = 96  # a table entry while it is learned and scored
 PER_KEPT_ENTRY = 32  # value and visits, in the result and on their way to the store
 PER_CHECKPOINT = 400  # a row of curves, likewise

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.jit import kernel
 
-Floats = NDArray[np.float64]
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from mcexp.mdp.task import Live
-from mcexp.result import Result
-from mcexp.runner.batch import Batch, Pace, run_batch
+from mcexp.result import Batch, Result
+from mcexp.runner.batch import Pace, run_batch
 from mcexp.runner.collect import Collector
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.scoring import rollout_method
@@ -50,9 +50,9 @@ def run_trials(
 
 def plan_batches(experiment: Experiment, trials: Sequence[int]) -> list[range]:
     """Runs of consecutive trials, about equal, in a number that the workers share evenly."""
-    method, window = experiment.method, experiment.checkpoints[-1] / len(experiment.checkpoints)
-    size = min(math.ceil(WINDOW[experiment.unit] / window), BATCH_BYTES // working_bytes(method.task))
-    if isinstance(method.task.dynamics, Live) or not size:
+    program, window = experiment.program, experiment.checkpoints[-1] / len(experiment.checkpoints)
+    size = min(math.ceil(WINDOW[experiment.unit] / window), BATCH_BYTES // working_bytes(program.task))
+    if isinstance(program.task.dynamics, Live) or not size:
         size = 1
     count = experiment.workers * math.ceil(len(trials) / (size * experiment.workers))
     cuts = {len(trials) * k // count for k in range(1, count)} | set(np.flatnonzero(np.diff(trials) > 1) + 1)
@@ -64,12 +64,12 @@ def _finished_batches(
 ) -> Generator[Batch | None, None, None]:
     """Each batch as it finishes, and None now and then meanwhile. `played` follows their progress, in trials."""
     stop = threading.Event()
-    rollouts = None if experiment.method.task.model else rollout_method(experiment.method)
+    rollouts = None if experiment.program.task.model else rollout_method(experiment.program)
 
     def run(trials: range, play: Pace) -> Batch:
         return run_batch(experiment, rollouts, trials, play, partial(played.__setitem__, trials))
 
-    if experiment.method.debug:  # a debugger wants the main thread
+    if experiment.program.debug:  # a debugger wants the main thread
         yield None
         yield from (run(trials, Pace(stop)) for trials in batches)
         return

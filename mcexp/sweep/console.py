@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from mcexp.analysis.text import printable, with_interval
 from mcexp.config.settings import Tracking
 from mcexp.sweep.outcome import Outcome
+from mcexp.text import printable, with_interval
 from mcexp.tracking.address import locate
 
 

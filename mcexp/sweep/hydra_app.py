@@ -13,8 +13,8 @@ from hydra.core.utils import env_override, run_job
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from mcexp.config.compose import Job
-from mcexp.config.composer import Composer
+from mcexp.config.composition import Composer
+from mcexp.config.jobs import Job
 from mcexp.config.library import PRIMARY
 from mcexp.config.overrides import is_hydra, words_of
 

@@ -9,14 +9,14 @@ from hydra.core.plugins import Plugins
 from omegaconf import DictConfig
 
 from mcexp.config.build import build, usable_cores
-from mcexp.config.compose import Job
-from mcexp.config.composer import Composer
+from mcexp.config.composition import Composer
+from mcexp.config.jobs import Job
 from mcexp.errors import McexpError
 from mcexp.planning import Plan, plan, reuse
+from mcexp.record.names import run_name
 from mcexp.sweep.hydra_app import context_of, ticket
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import OPEN_KEYS, Worker, reason
-from mcexp.tracking.names import run_name
 from mcexp.tracking.run import MEMBER_OF, sweep_tags
 from mcexp.tracking.store import open_store
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mcexp.tracking.run import Headline
+    from mcexp.stats.headline import Headline
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from omegaconf import DictConfig
 
-from mcexp.config.compose import Job
+from mcexp.config.jobs import Job
 from mcexp.errors import McexpError
 from mcexp.tracking.address import locate
 

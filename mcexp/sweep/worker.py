@@ -14,11 +14,11 @@ from omegaconf import DictConfig, OmegaConf
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
 from mcexp.job import run_job
+from mcexp.record.names import run_name
+from mcexp.secrecy import scrubbed
+from mcexp.stats.headline import headline
 from mcexp.sweep.console import progress_bar
 from mcexp.sweep.outcome import Outcome
-from mcexp.tracking.address import scrubbed
-from mcexp.tracking.names import run_name
-from mcexp.tracking.series import headline
 
 OPEN_KEYS = "open_keys"
 

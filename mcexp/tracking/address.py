@@ -4,14 +4,12 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from mcexp.errors import McexpError
-from mcexp.secrecy import STARS, holds_secret, starred
+from mcexp.secrecy import SQLITE, STARS, scrubbed
 
 DEFAULT_URI = "sqlite:///mlflow.db"
-SQLITE = "sqlite:///"
-SECRET_VARIABLE = re.compile(r"(MLFLOW|DATABRICKS|AWS|AZURE|PG)\w*(TOKEN|PASSWORD|SECRET|_KEY|CONNECTION_STRING)")
 
 
 @dataclass(frozen=True)
@@ -76,34 +74,3 @@ def sqlalchemy_uri(database: Path) -> str:
         return plain
     # In 2.0 only SQLite's own kind of address can hold a "?". With no driver named, MLflow makes a folder `file:`.
     return f"sqlite+pysqlite:///{database.as_uri()}?uri=true"
-
-
-def refuse_secret(text: str) -> None:
-    """For anything but the store's address, since it may end up in a run, on a page or in a file's name."""
-    if holds_secret(text):
-        raise McexpError(
-            "an address with a password or token belongs in tracking.uri, --uri or MLFLOW_TRACKING_URI: "
-            "anywhere else it would be printed or stored"
-        )
-
-
-def scrubbed(text: str, uri: str | None = None) -> str:
-    """What a library said, with the secrets of the tracking address and of the environment starred out."""
-    uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "")
-    secrets = [] if uri.startswith(SQLITE) else _secrets_in(uri)
-    for name, value in os.environ.items():
-        if SECRET_VARIABLE.fullmatch(name):
-            secrets += value.split()
-    forms = {form for secret in secrets for form in (secret, quote(secret), unquote(secret), repr(secret)[1:-1])}
-    text = re.sub(r"\b(Bearer|Basic) [\w+/=.~-]{8,}", rf"\1 {STARS}", starred(text))  # a server may echo the header
-    for secret in sorted(filter(None, forms), key=len, reverse=True):
-        text = text.replace(secret, STARS)
-    return text
-
-
-def _secrets_in(uri: str) -> list[str]:
-    user, _, password = uri.split("://", 1)[-1].rpartition("@")[0].partition(":")
-    query = uri.partition("?")[2]
-    # A library that splits the address in the wrong place quotes only a piece of the secret.
-    pieces = re.split(r"[/?#@:&\s]", "&".join([password, *re.findall(r"=([^&]+)", query)]))
-    return [password or user, query, *(piece for piece in pieces if len(piece) > 2)]

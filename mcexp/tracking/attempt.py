@@ -1,4 +1,4 @@
-"""One attempt at a configuration, as the store sees it. Whoever makes one holds the workbench's lock."""
+"""One attempt at a configuration, as the store sees it. Whoever makes one holds the lock of its unfinished work."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mcexp.record.identity import Origin
 from mcexp.result import Result
-from mcexp.tracking.identity import Origin
 from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
 from mcexp.tracking.mlflow_store import Store, StoreError
-from mcexp.tracking.run import FORCED, WORKBENCH, StoredRun
+from mcexp.tracking.run import FORCED, LOCK, StoredRun
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Attempt:
     experiment: str
     config: dict[str, Any]
     origin: Origin
-    workbench: str
+    unfinished: str
     tags: Mapping[str, str]
     _earlier: set[str] = field(default_factory=set)  # finished twins that were passed over: damaged, or replaced
 
@@ -31,7 +31,7 @@ class Attempt:
         self._earlier = {run.run_id for run in twins if run.has_result}
         stop_runs(self.store, self._running_here(twins), "KILLED", "its process died")
         try:
-            tags = {**self.tags, WORKBENCH: self.workbench}
+            tags = {**self.tags, LOCK: self.unfinished}
             yield start_run(self.store, self.experiment, self.config, self.origin, tags)
         except BaseException as error:
             note_stop(self.store, self._running_here(), error)
@@ -66,5 +66,5 @@ class Attempt:
     def _running_here(self, twins: list[StoredRun] | None = None) -> Iterator[str]:
         """Runs made under the lock that we hold: this attempt's own, or a dead process's."""
         for run in self._twins() if twins is None else twins:
-            if run.status == "RUNNING" and run.tags.get(WORKBENCH) == self.workbench:
+            if run.status == "RUNNING" and run.tags.get(LOCK) == self.unfinished:
                 yield run.run_id

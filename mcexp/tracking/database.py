@@ -5,9 +5,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from mcexp.files.storage import staged, writing
 from mcexp.tracking.address import sqlalchemy_uri
 from mcexp.tracking.confinement import check_tree, local_path
-from mcexp.tracking.files import staged, writing
 
 HOME = "mcexp.home"  # an experiment's tag: where `mlruns` was when the stored paths were last right
 BUSY_SECONDS = 60

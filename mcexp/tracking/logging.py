@@ -11,18 +11,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcexp.errors import McexpError
-from mcexp.tracking import names
-from mcexp.tracking.address import scrubbed
-from mcexp.tracking.files import write_files, writing
-from mcexp.tracking.interrupts import terminable, within
+from mcexp.files.storage import write_files, writing
+from mcexp.interrupts import terminable, within
+from mcexp.record.names import LONGEST_NAME, run_name
+from mcexp.secrecy import scrubbed
+from mcexp.stats.headline import headline
 from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
+from mcexp.tracking.params import mlflow_key, params
 from mcexp.tracking.run import BUILT, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, REASON, VERSION
 from mcexp.tracking.soundness import summary_tags
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
+    from mcexp.record.identity import Origin
     from mcexp.result import Result
-    from mcexp.tracking.identity import Origin
 
 CTRL_C_SECONDS, DATABASE_CTRL_C_SECONDS = 0.7, 5  # how long a server, or a database, may take to note it
 
@@ -31,20 +33,20 @@ def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Ori
     own = _identity_tags(origin, config)
     if git := origin.provenance.get("git"):
         own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
-    return store.create_run(experiment, names.run_name(config), names.params(config), {**tags, **own})
+    return store.create_run(experiment, run_name(config), params(config), {**tags, **own})
 
 
 def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record: Path) -> None:
     """Store the record in the folder `record`, with its pictures and series."""
+    from mcexp.paper.previews import previews
     from mcexp.tracking import series
-    from mcexp.tracking.previews import previews
 
     pictures = previews(result)
     with writing(record):
         write_files(record, pictures)
     store.upload(run_id, record)
     store.log_points(run_id, series.points(result))
-    tags = {HEADLINE: json.dumps(series.headline(result)), **summary_tags(result, record)}
+    tags = {HEADLINE: json.dumps(headline(result)), **summary_tags(result, record)}
     store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
     store.end_run(run_id, "FINISHED")
 
@@ -88,19 +90,19 @@ def log_estimate(
     uri: str | None,
     experiment: str,
     name: str,
-    params: Mapping[str, Any],
+    settings: Mapping[str, Any],
     metrics: Mapping[str, float],
     files: Mapping[str, bytes],
 ) -> str:
     """Record an estimate from logged episodes as a run of its own, and return the run's id."""
     store = open_store(uri)
-    run_id = store.create_run(experiment, name[: names.LONGEST_NAME], names.params(params), {})
+    run_id = store.create_run(experiment, name[:LONGEST_NAME], params(settings), {})
     with noting_stop(store, run_id), tempfile.TemporaryDirectory(prefix="mcexp-") as folder:
         with writing(Path(folder)):
             write_files(Path(folder), files)
         store.upload(run_id, Path(folder))
         finite = {key: float(value) for key, value in metrics.items() if isfinite(value)}
-        keys = {key: "/".join(map(names.mlflow_key, key.split("/"))) for key in finite}
+        keys = {key: "/".join(map(mlflow_key, key.split("/"))) for key in finite}
         store.log_points(run_id, [Point(keys[key], value, 0) for key, value in finite.items()])
         store.end_run(run_id, "FINISHED")
     return run_id

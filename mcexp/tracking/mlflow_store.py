@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
-from mcexp.errors import McexpError
-from mcexp.tracking.address import Address, refuse_secret, scrubbed
-from mcexp.tracking.interrupts import within
+from mcexp.errors import McexpError, refuse_secret
+from mcexp.interrupts import within
+from mcexp.secrecy import scrubbed
+from mcexp.tracking.address import Address
 from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, collecting_later, defaults, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
 from mcexp.tracking.schema import check_schema

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from mcexp.stats.headline import Headline, headline
 
 if TYPE_CHECKING:
+    from mcexp.record.identity import Origin
     from mcexp.result import Result
-    from mcexp.tracking.identity import Origin
     from mcexp.tracking.mlflow_store import Store
 
 IDENTITY = "mcexp.identity"  # on training runs only
@@ -23,21 +25,12 @@ FILES = "mcexp.files"  # the size and checksum of each artifact
 CONFIRMS = "mcexp.confirms"  # the id of the run whose result this one checks
 HEADLINE = "mcexp.headline"
 NOTES = "mcexp.notes"
-WORKBENCH = "mcexp.workbench"  # which lock the run's process holds while it lives
+LOCK = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
 GIT_DIRTY = "mcexp.git_dirty"
 IMPORTED_FROM = "mcexp.imported_from"  # the run's id in the store that exported it
 SWEEP = "sweep"  # the latest sweep that the run was part of
 MEMBER_OF = "mcexp.sweep."  # followed by an id: one such tag for every sweep
-
-
-class Headline(NamedTuple):
-    """The metric that sums a run up, at its last checkpoint, with a 95% interval."""
-
-    metric: str
-    mean: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -75,8 +68,6 @@ class StoredRun:
         match self.json_tag(HEADLINE):
             case [str(metric), float(mean), float(low), float(high)]:
                 return Headline(metric, mean, low, high)
-        from mcexp.tracking.series import headline
-
         return headline(self.load())
 
     @property
@@ -95,7 +86,7 @@ class StoredRun:
         return self.read()[0]
 
     def read(self) -> tuple[Result, Origin]:
-        from mcexp.tracking.record import read_origin, read_record
+        from mcexp.record.format import read_origin, read_record
 
         with self.store.artifacts(self) as folder:
             result, origin = read_record(folder), read_origin(folder)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from math import isfinite
 
-from mcexp.analysis.metrics import metric_interval
 from mcexp.result import Result
+from mcexp.stats.metrics import metric_interval
 from mcexp.tracking.mlflow_store import Point
-from mcexp.tracking.run import Headline
 
 
 def points(result: Result) -> Iterator[Point]:
@@ -18,9 +17,3 @@ def points(result: Result) -> Iterator[Point]:
             for step, value in zip(steps, values.tolist(), strict=True):
                 if isfinite(value):
                     yield Point(f"{metric}/{name}", value, step)
-
-
-def headline(result: Result) -> Headline:
-    interval = metric_interval(result, result.headline)
-    ends = (float(values[-1]) for values in (interval.mean, interval.low, interval.high))
-    return Headline(result.headline, *ends)

@@ -69,8 +69,8 @@ def _reads_whole(run: StoredRun, redraw: bool = False) -> bool:
         return False
     with suppress(StoreError):  # a store that may only be read
         if redraw:
-            from mcexp.tracking.files import write_files
-            from mcexp.tracking.previews import previews
+            from mcexp.files.storage import write_files
+            from mcexp.paper.previews import previews
 
             with tempfile.TemporaryDirectory(prefix="mcexp-") as pictures:
                 write_files(Path(pictures), previews(result))

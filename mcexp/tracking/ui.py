@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
-from mcexp.tracking.interrupts import terminable
+from mcexp.interrupts import terminable
 from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, defaults
 from mcexp.tracking.mlflow_store import Store
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from mcexp.tracking.mlflow_store import now
-from mcexp.tracking.names import LONGEST_PARAM
+from mcexp.tracking.params import LONGEST_PARAM
 from mcexp.tracking.run import CONFIRMS, FORCED, REUSED, StoredRun
 
 

@@ -8,7 +8,7 @@ import mcexp
 from benchmarks import plain_numba
 from benchmarks.measure import Row, cpu_seconds
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 
 TEXTBOOK = "algorithm=mc_control schedule=constant"
 EPISODES = 100_000

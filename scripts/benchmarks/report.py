@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import mcexp
 from benchmarks.measure import Row, cpu_seconds, process
-from mcexp.analysis.metrics import metric_interval
-from mcexp.analysis.run_figures import run_figures
+from mcexp.paper.figures.run_figures import run_figures
+from mcexp.stats.metrics import metric_interval
 
 COMMAND = [sys.executable, "-m", "mcexp"]
 SWEEP = [

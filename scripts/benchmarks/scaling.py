@@ -11,9 +11,9 @@ import numpy as np
 from benchmarks.measure import Row, cpu_seconds, process, wall_seconds
 from benchmarks.rates import TEXTBOOK, against_plain, run, steps_of
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
-from mcexp.learning.learners import Learners
-from mcexp.learning.rng import streams
+from mcexp.config.jobs import settings_from
+from mcexp.engine.program import Trials
+from mcexp.engine.rng import streams
 from mcexp.runner.batch import Recorder
 from mcexp.runner.scoring import ExactScorer
 
@@ -43,11 +43,11 @@ def per_step(line: str) -> float:
 def scoring(env: str) -> Row:
     """The runner's own round of training and scoring, with a clock on each."""
     experiment = build(settings_from([f"env={env}", "steps=5e6", "checkpoints=50"]))
-    learners, training, scored = Learners(experiment.method, streams(0, range(10))), 0.0, 0.0
-    scorer = ExactScorer(experiment, experiment.method.task.model, learners.memory)
-    recorder = Recorder(experiment, learners)
+    running, training, scored = Trials(experiment.program, streams(0, range(10))), 0.0, 0.0
+    scorer = ExactScorer(experiment, experiment.program.task.model, running.memory)
+    recorder = Recorder(experiment, running)
     for k, position in enumerate(experiment.checkpoints.tolist()):
-        training += cpu_seconds(partial(learners.advance, steps=position))
+        training += cpu_seconds(partial(running.advance, steps=position))
         scored += cpu_seconds(lambda k=k, position=position: recorder.record(k, scorer(position)))
     each = f"{scored / recorder.fingerprints.size * 1e6:.0f} µs a scoring"
     target = None if env == "racetrack" else 15

@@ -9,7 +9,7 @@ from pathlib import Path
 import mcexp
 from benchmarks.measure import Row, wall_seconds
 from benchmarks.whole import empty_folder, slowdown
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.planning import plan
 from mcexp.tracking.reading import select
 from mcexp.tracking.run import IDENTITY

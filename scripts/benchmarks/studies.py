@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 
 from benchmarks.measure import Row, process
-from mcexp.config.library import BUILT_IN
+from mcexp.files.places import BUILT_IN
 
 STUDIES = sorted(file.stem for file in BUILT_IN.glob("experiment/*.yaml"))
 

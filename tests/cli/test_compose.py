@@ -14,9 +14,10 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
 from mcexp import McexpError
-from mcexp.config.compose import settings_from
-from mcexp.config.composer import composer_for
-from mcexp.config.library import BUILT_IN, composing
+from mcexp.config.composition import composer_for
+from mcexp.config.jobs import settings_from
+from mcexp.config.library import composing
+from mcexp.files.places import BUILT_IN
 from tests.cli.commands import write
 
 LAKE = (BUILT_IN / "env/frozen_lake.yaml").read_text()

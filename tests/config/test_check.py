@@ -1,7 +1,7 @@
 import pytest
 
 from mcexp.checking import findings
-from mcexp.config.library import BUILT_IN
+from mcexp.files.places import BUILT_IN
 from tests.cli.commands import write
 
 GROUPS = ("algorithm", "exploration", "schedule", "step_size")

@@ -3,10 +3,11 @@ import pytest
 
 import mcexp
 from mcexp.config.build import build
-from mcexp.config.compose import jobs_of, settings_from
-from mcexp.config.composer import composer_for
-from mcexp.config.library import BUILT_IN, composing
+from mcexp.config.composition import composer_for
+from mcexp.config.jobs import jobs_of, settings_from
+from mcexp.config.library import composing
 from mcexp.config.validate import validated
+from mcexp.files.places import BUILT_IN
 from mcexp.mdp.lengths import exact_lengths
 from mcexp.runner.trials import run_trials
 from tests.cli.commands import write

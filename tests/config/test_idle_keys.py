@@ -1,8 +1,8 @@
 import pytest
 
 from mcexp import McexpError
-from mcexp.config.compose import jobs_of, settings_from
-from mcexp.config.composer import composer_for
+from mcexp.config.composition import composer_for
+from mcexp.config.jobs import jobs_of, settings_from
 from mcexp.config.library import composing
 from mcexp.config.validate import validated
 from tests.cli.commands import write

@@ -10,7 +10,7 @@ import pytest
 from mcexp import McexpError
 from mcexp.cli import main
 from mcexp.config.assembly import assemble
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from tests.support import assert_mean, final, run
 
 DOCS = Path(__file__).parents[2] / "docs" / "extending.md"

@@ -1,7 +1,7 @@
 import pytest
 
 import mcexp
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.config.validate import validated
 
 

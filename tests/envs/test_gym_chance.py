@@ -14,9 +14,9 @@ from gymnasium import spaces
 from gymnasium.utils import EzPickle, seeding
 
 from mcexp import McexpError
+from mcexp.engine.live import first_seed
+from mcexp.engine.rng import streams
 from mcexp.envs.gym import gymnasium
-from mcexp.learning.live import first_seed
-from mcexp.learning.rng import streams
 from tests.support import final, run
 
 

@@ -7,10 +7,10 @@ from gymnasium import spaces
 from gymnasium.envs.toy_text import FrozenLakeEnv, TaxiEnv
 
 from mcexp import McexpError
-from mcexp.config.compose import settings_from
-from mcexp.config.making import build_recipe
+from mcexp.config.jobs import settings_from
+from mcexp.config.making import build_method
+from mcexp.engine.playing import sample
 from mcexp.envs.gym import gymnasium
-from mcexp.episodes.sampling import sample
 from mcexp.mdp.solution import solve
 from tests.support import final, run
 
@@ -102,11 +102,11 @@ def test_masks_that_only_scoring_meets_leave_training_alone(registered):
 def test_a_fixed_policy_and_its_episodes_keep_to_the_mask(registered):
     task = gymnasium(registered(many_rooms))
     line = "algorithm=off_policy_prediction policy=always policy.action=0 behaviour=uniform"
-    recipe = build_recipe(settings_from(line.split()), task)
-    (steps,) = sample(task, recipe, 2000, seed=0, debug=True)
+    method = build_method(settings_from(line.split()), task)
+    (steps,) = sample(task, method, 2000, seed=0, debug=True)
     last = steps[steps["is_last"]]
     assert abs((last["action"] == 1).mean() - 0.5) < 4 * 0.5 / np.sqrt(2000)
-    for policy in (recipe.policy, recipe.behaviour):
+    for policy in (method.policy, method.behaviour):
         assert (policy[last["state"]] == [0, 0.5, 0.5]).all()
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from mcexp import McexpError
+from mcexp.engine.rng import streams
 from mcexp.envs.blackjack import blackjack
 from mcexp.envs.cliff import cliff
 from mcexp.envs.darts import pi
@@ -20,7 +21,6 @@ from mcexp.envs.lake import frozen_lake
 from mcexp.envs.racetrack import racetrack
 from mcexp.envs.random_walk import random_walk
 from mcexp.envs.taxi import taxi
-from mcexp.learning.rng import streams
 from mcexp.mdp.solution import solve
 
 

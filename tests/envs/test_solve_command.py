@@ -5,7 +5,7 @@ import pytest
 
 import mcexp
 from mcexp.cli import main
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.config.making import build_task
 
 OPTIONS = sorted(file.stem for file in (Path(__file__).parents[2] / "conf" / "env").glob("*.yaml"))

@@ -6,20 +6,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from mcexp.engine.agent import greedy_probability, set_value, state_value
+from mcexp.engine.rng import streams
+from mcexp.engine.state import Shared, agent_of, fresh_memory, legal_lists
 from mcexp.learning import exploration, schedules
-from mcexp.learning.agent import greedy_probability, set_value, state_value
-from mcexp.learning.rng import streams
-from mcexp.learning.state import Rules, agent_of, fresh_memory, legal_lists
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the generator's words are meant to wrap
 
 
 def agent_with(values, random_ties=True):
     """One state. None marks an illegal action."""
-    rules = Rules(
+    shared = Shared(
         *legal_lists(np.array([[v is not None for v in values]])), np.zeros((0, 0)), 1.0, 1, random_ties, False
     )
-    agent = agent_of(fresh_memory(1, rules, True, 0.0, 2), 0, rules, True, True, None, ())
+    agent = agent_of(fresh_memory(1, shared, True, 0.0, 2), 0, shared, True, True, None, ())
     for action, value in enumerate(values):
         if value is not None:
             set_value(agent, 0, action, value)

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 import pytest
 
-from mcexp.learning.recipe import Part
+from mcexp.engine.part import Part
 from mcexp.mdp.task import Live, Task
 from tests.support import train
 

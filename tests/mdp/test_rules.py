@@ -1,8 +1,8 @@
 import pytest
 
 from mcexp import McexpError, finite_task
+from mcexp.files.labels import find_label
 from mcexp.mdp import rules
-from mcexp.mdp.labels import find_label
 from mcexp.mdp.solution import solve
 
 

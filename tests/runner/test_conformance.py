@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mcexp import McexpError
-from mcexp.config.library import BUILT_IN
+from mcexp.files.places import BUILT_IN
 from tests.support import final, run
 
 ALGORITHMS, ENVIRONMENTS = (sorted(f.stem for f in (BUILT_IN / group).glob("*.yaml")) for group in ("algorithm", "env"))

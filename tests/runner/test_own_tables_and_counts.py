@@ -7,18 +7,18 @@ import pytest
 
 import mcexp
 from mcexp import McexpError
-from mcexp.analysis.learned import greedy
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
-from mcexp.config.making import build_recipe
+from mcexp.config.jobs import settings_from
+from mcexp.config.making import build_method
+from mcexp.engine.loop import Budget
+from mcexp.engine.part import Part
+from mcexp.engine.program import Program
 from mcexp.envs.bandit import bandit
 from mcexp.learning.exploration import ucb, ucb_expectation
-from mcexp.learning.learners import Method
-from mcexp.learning.loop import Budget
-from mcexp.learning.recipe import Part
 from mcexp.parts import Table, learn, normal, set_value
 from mcexp.runner.trials import run_trials
 from mcexp.runner.truth import truth_for
+from mcexp.stats.learned import greedy
 from tests.support import final, run
 
 ARMS = bandit(means=[1, 2], noise=0)
@@ -26,9 +26,9 @@ ARMS = bandit(means=[1, 2], noise=0)
 
 def trained(task, line="", debug=True, **parts):
     settings = settings_from(f"env=bandit algorithm=q_learning trials=2 episodes=40 checkpoints=2 {line}".split())
-    recipe = replace(build_recipe(settings, task), **{kind: Part(function) for kind, function in parts.items()})
-    method = Method(recipe, task, Budget(40.0, np.inf), debug)
-    return run_trials(replace(build(settings), method=method, truth=truth_for(recipe, task), rollouts=4))
+    method = replace(build_method(settings, task), **{kind: Part(function) for kind, function in parts.items()})
+    program = Program(method, task, Budget(40.0, np.inf), debug)
+    return run_trials(replace(build(settings), program=program, truth=truth_for(method, task), rollouts=4))
 
 
 def simulated(reset, step, gamma=1.0):

@@ -7,7 +7,7 @@ import pytest
 
 import mcexp
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.runner.experiment import checkpoint_positions
 from mcexp.runner.trials import plan_batches, run_trials
 from tests.support import assert_mean, final, run

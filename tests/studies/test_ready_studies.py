@@ -3,20 +3,21 @@ import math
 import numpy as np
 import pytest
 
-from mcexp.analysis.labels import flattened, matches
 from mcexp.config.build import build
-from mcexp.config.compose import settings_from
-from mcexp.config.composer import composer_for
-from mcexp.config.library import BUILT_IN, composing
+from mcexp.config.composition import composer_for
+from mcexp.config.jobs import settings_from
+from mcexp.config.library import composing
+from mcexp.files.places import BUILT_IN
 from mcexp.job import run_job
-from mcexp.sweep.study import studies_of
+from mcexp.stats.labels import as_typed, matches
+from mcexp.sweep.request import requests_of
 
 STUDIES = sorted(file.stem for file in BUILT_IN.glob("experiment/*.yaml"))
 
 
 def study(name, *words):
     with composing():
-        (found,) = studies_of([f"experiment={name}", *words], composer_for(None), multirun=False)
+        (found,) = requests_of([f"experiment={name}", *words], composer_for(None), multirun=False)
     return found
 
 
@@ -41,7 +42,7 @@ def test_a_study_builds_and_ends_with_a_report_of_its_own(name):
 @pytest.mark.parametrize("name", STUDIES)
 def test_each_label_fits_a_job_and_no_job_has_two(name):
     found = study(name)
-    jobs = [flattened(job.settings.config) for job in found.jobs]
+    jobs = [as_typed(job.settings.config) for job in found.jobs]
     fits = np.array([[matches(job, selector) for job in jobs] for selector in found.report["labels"]])
     assert fits.any(axis=1).all()
     assert (fits.sum(axis=0) == 1).all()

@@ -6,10 +6,11 @@ import random
 import pytest
 
 from mcexp import McexpError
-from mcexp.config.composer import composer_for
-from mcexp.config.library import BUILT_IN, composing
+from mcexp.config.composition import composer_for
+from mcexp.config.library import composing
 from mcexp.config.overrides import words_of
-from mcexp.sweep.study import studies_of
+from mcexp.files.places import BUILT_IN
+from mcexp.sweep.request import requests_of
 from tests.cli.commands import write
 
 GRID = """
@@ -35,7 +36,7 @@ cases:
 
 def jobs(*words):
     with composing():
-        return [job for study in studies_of(words, composer_for(None), multirun=True) for job in study.jobs]
+        return [job for study in requests_of(words, composer_for(None), multirun=True) for job in study.jobs]
 
 
 def shown(*words):

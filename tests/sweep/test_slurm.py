@@ -9,11 +9,11 @@ import yaml
 
 import mcexp
 from mcexp.config.build import build
-from mcexp.config.composer import composer_for
+from mcexp.config.composition import composer_for
 from mcexp.config.library import composing
 from mcexp.errors import McexpError
+from mcexp.sweep.request import requests_of
 from mcexp.sweep.slurm import as_on_the_nodes
-from mcexp.sweep.study import studies_of
 from mcexp.tracking.store import open_store
 from tests.cli.commands import files_holding, process, write
 from tests.sweep.servers import postgres
@@ -50,7 +50,7 @@ submitit_main()
 
 def check(line):
     with composing():
-        (study,) = studies_of(line.split(), composer_for(None), multirun=True)
+        (study,) = requests_of(line.split(), composer_for(None), multirun=True)
     with as_on_the_nodes(study.jobs, study.config) as jobs:
         return [build(job.settings) for job in jobs]
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mcexp.cli import main
-from mcexp.config.compose import settings_from
+from mcexp.config.jobs import settings_from
 from mcexp.job import run_job
 from mcexp.tracking.store import open_store
 

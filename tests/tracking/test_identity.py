@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import mcexp
+from mcexp.engine.compile import compiler
 from mcexp.errors import McexpError
-from mcexp.learning import compiler
-from mcexp.tracking.workbench import Workbench
+from mcexp.record.unfinished import Unfinished
 from tests.tracking.helpers import artifacts, assert_same, command, job, statuses
 from tests.tracking.studies import PAYING, STEPPED, run, write, write_stepped, write_world
 
@@ -206,8 +206,8 @@ def test_a_forced_run_starts_from_nothing(monkeypatch, trainings):
 
     with monkeypatch.context() as patch:
         patch.setattr("mcexp.runner.collect.Collector.result", interrupted)
-        patch.setattr("mcexp.tracking.workbench.SAVE_EVERY_SECONDS", 0)
-        patch.setattr(Workbench, "clear", interrupted)
+        patch.setattr("mcexp.record.unfinished.SAVE_EVERY_SECONDS", 0)
+        patch.setattr(Unfinished, "clear", interrupted)
         for words in ([], [], ["force=true"]):
             with pytest.raises(KeyboardInterrupt):
                 job(*words)

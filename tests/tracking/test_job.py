@@ -11,10 +11,11 @@ import pytest
 import mcexp
 from mcexp.errors import McexpError
 from mcexp.planning import plan, reuse
-from mcexp.tracking import identity
-from mcexp.tracking.git import git_state
+from mcexp.record import identity
+from mcexp.record.git import git_state
+from mcexp.record.names import run_name
 from mcexp.tracking.logging import log_estimate
-from mcexp.tracking.names import params, run_name
+from mcexp.tracking.params import params
 from mcexp.tracking.reading import select
 from mcexp.tracking.run import sweep_tags
 from tests.tracking.helpers import artifacts, assert_same, command, job, settings, statuses

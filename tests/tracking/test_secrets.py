@@ -9,8 +9,7 @@ import pytest
 
 import mcexp
 from mcexp.errors import McexpError
-from mcexp.secrecy import holds_secret, starred
-from mcexp.tracking.address import scrubbed
+from mcexp.secrecy import holds_secret, scrubbed, starred
 from tests.tracking.helpers import SMALL, command
 
 URL = "https://me:hunter2@127.0.0.1:9/x"

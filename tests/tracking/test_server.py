@@ -16,7 +16,8 @@ import pytest
 import mcexp
 from mcexp.errors import McexpError
 from mcexp.planning import plan, reuse
-from mcexp.tracking.address import locate, scrubbed
+from mcexp.secrecy import scrubbed
+from mcexp.tracking.address import locate
 from mcexp.tracking.reading import select
 from mcexp.tracking.run import sweep_tags
 from mcexp.tracking.store import open_store

@@ -9,7 +9,7 @@ from tests.tracking.helpers import job, settings
 def policy_of(run_id, *overrides):
     return build(
         settings("algorithm=mc_prediction", "policy=run", f"policy.run_id='{run_id}'", *overrides)
-    ).method.recipe.policy
+    ).program.method.policy
 
 
 def test_a_control_run_gives_one_trials_greedy_policy(store):
@@ -24,7 +24,7 @@ def test_a_control_run_gives_one_trials_greedy_policy(store):
 def test_a_prediction_run_gives_the_policy_it_evaluated(store):
     evaluated = ("env=blackjack", "algorithm=mc_prediction", "policy=stick_20")
     policy = policy_of(job(*evaluated).run_id, "env=blackjack")
-    np.testing.assert_array_equal(policy, build(settings(*evaluated)).method.recipe.policy)
+    np.testing.assert_array_equal(policy, build(settings(*evaluated)).program.method.policy)
 
 
 def test_a_policy_that_does_not_fit_is_refused(store):

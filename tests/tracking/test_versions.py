@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mcexp
-from mcexp.supplement.manifest import read_manifest
+from mcexp.record.manifest import read_manifest
 from mcexp.tracking.run import SWEEP
 from tests.tracking.helpers import artifacts, assert_same, command, job, statuses
 from tests.tracking.studies import SMALL, STEPPED, run, write, write_stepped, write_world

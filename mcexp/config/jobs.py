@@ -1,0 +1,181 @@
+"""From a command's words to its checked jobs: the grid, crossed with an experiment file's cases."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from mcexp.config.composition import Composer, composer_for
+from mcexp.config.idle import AN_AVERAGE, idle_keys
+from mcexp.config.library import composing
+from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
+from mcexp.config.settings import Settings
+from mcexp.config.validate import UNSTORED, validated
+from mcexp.errors import McexpError
+from mcexp.keys import PARTS
+from mcexp.schema import suggestion
+
+_ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report")
+
+
+@dataclass(frozen=True)
+class Job:
+    overrides: dict[str, Any]  # those that apply to it
+    raw: dict[str, Any]  # the composed config
+    settings: Settings
+    asked: frozenset[str]  # every key that the command or an experiment file sets for it
+    unused: frozenset[str]  # those that do not apply to it
+    reasons: dict[str, str]  # why not, for those that its config holds all the same
+
+
+def settings_from(overrides: Sequence[str], config_dir: str | Path | None = None) -> Settings:
+    """One job from command-line overrides. Safe in notebooks, on threads and inside another Hydra app."""
+    with composing():
+        composer = composer_for(config_dir)
+        jobs = jobs_of(overrides, composer)
+    if len(jobs) > 1:
+        raise McexpError(f"these settings describe {len(jobs)} jobs; give one value a key, or sweep with `mcexp -m`")
+    return jobs[0].settings
+
+
+def jobs_of(words: Sequence[str], composer: Composer) -> list[Job]:
+    """Every distinct job of a command, checked. A key that applies to none of them is refused."""
+    if not all(isinstance(word, str) for word in words):
+        raise McexpError('give each override as text, as in mcexp.run("env=taxi", "trials=10")')
+    command = grid_of([word for word in words if not is_hydra(word)], composer.library)
+    points = [
+        point
+        for experiment in _points({key: command[key] for key in ["experiment"] if key in command})
+        for point in _study(command | {key: [name] for key, name in experiment.items()}, words, composer)
+    ]
+    moment: dict[str, Any] = {}
+    jobs = []
+    for point in points:
+        try:
+            jobs.append(job_at(point, composer, moment))
+        except McexpError as error:
+            varying = {key: point[key] for key in point if any(other.get(key) != point[key] for other in points)}
+            raise McexpError(f"in the job {' '.join(words_of(varying))}: {error}" if varying else error) from None
+    refuse_unused(jobs, command, composer)
+    distinct: dict[str, Job] = {}
+    for job in jobs:
+        telling = [job.settings.config, sorted(job.settings.open_keys), job.raw.get("tracking")]
+        distinct.setdefault(json.dumps(telling, default=str), job)
+    return list(distinct.values())
+
+
+def job_at(overrides: Mapping[str, Any], composer: Composer, moment: dict[str, Any]) -> Job:
+    composed = composer.compose(overrides, moment)
+    given = {key for key, value in overrides.items() if value is not None or key in composed.dropped}
+    given = {key for key in given if key in PARTS or not composer.is_group(key)}
+    asked = frozenset(given | composed.experiment_keys | composed.dropped)
+    idle = idle_keys(composed.raw, composer.code_folders)
+    reasons = {key: why for key in asked if (why := idle.get(key) or idle.get(key.partition(".")[0]))}
+    if overrides.get("step_size") == "sample_average" and reasons.get("step_size") == AN_AVERAGE:
+        asked -= {"step_size"}  # true, if needless
+    if reasons.keys() & overrides.keys():  # back to their defaults, so that jobs which differ only in them merge
+        composed = composer.compose({key: value for key, value in overrides.items() if key not in reasons}, moment)
+    settings = validated(composed.raw, composer.code_folders)
+    settings = replace(settings, open_keys=_open_keys(settings.config, composed.chosen_keys))
+    unused = frozenset(key for key in asked if key in reasons or not _applies(key, settings))
+    applied = {key: value for key, value in overrides.items() if key not in unused}
+    return Job(applied, composed.raw, settings, asked, unused, reasons)
+
+
+def _open_keys(config: Mapping[str, Any], chosen: frozenset[str]) -> frozenset[str]:
+    """The built-in defaults that `defaults.fitted` may change to suit the task."""
+    rule, keys = config["algorithm"]["_target_"], set()
+    untouched = config.keys() - {key.partition(".")[0] for key in chosen}
+    if config["algorithm"]["goal"] == "prediction":
+        if config["env"]["_target_"].startswith("mcexp."):
+            keys = {"env.max_steps"} - chosen
+        if rule == "mcexp.learning.temporal_difference.td0" and config["step_size"]["name"] == "polynomial":
+            keys |= untouched & {"step_size"}
+    elif rule == "mcexp.learning.off_policy.control":
+        keys = {"algorithm.initial_value", "algorithm.truncation"} - chosen
+        if keys:
+            keys |= untouched & {"schedule"}
+    return frozenset(keys)
+
+
+def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Composer) -> None:
+    """A file's setting may lapse when the command line changes the study, but never through a typo."""
+    used = {key for job in jobs for key in job.asked - job.unused}
+    changed = any(key in PARTS or key == "steps" for key in command)
+    for job in jobs:
+        for key in sorted(job.unused - used):
+            group, _, name = key.partition(".")
+            options = composer.settings_by_option(group) if name else {}
+            name = name.partition(".")[0]
+            owners = [option for option, names in options.items() if name in names]
+            if name and not owners and not _applies(key, job.settings):
+                known = sorted({n for names in options.values() for n in names} - {"name", "_target_"})
+                raise McexpError(f"{key} is not a setting; {suggestion(name, known, f'{group}.')}")
+            if key in command or not changed:
+                raise McexpError(_why_unused(key, owners, job))
+
+
+def _why_unused(key: str, owners: list[str], job: Job) -> str:
+    group, config = key.partition(".")[0], job.settings.config
+    if key in job.reasons:
+        return f"{key} does not apply to {job.reasons[key]}"
+    if group == "episodes":
+        return "episodes does not apply under a budget of steps; give one of the two"
+    if group in config and owners and config[group]["name"] not in owners:
+        others = f"{group}={' or '.join(owners)}"
+        return f"{key} does not apply to {group}={config[group]['name']}; remove it, or choose {others}"
+    chosen = " ".join(f"{part}={config[part]['name']}" for part in ("env", "algorithm"))
+    return f"{key} does not apply to {chosen}; remove it"
+
+
+def _applies(key: str, settings: Settings) -> bool:
+    group, _, rest = key.partition(".")
+    if group in _ALWAYS_APPLY or (key in UNSTORED and "id" in settings.config[group]):
+        return True
+    return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
+
+
+def study_in_file(command: Grid, words: Sequence[str], composer: Composer) -> tuple[dict[str, Any], list[Any]]:
+    """The `hydra.sweeper.params` and `cases` of the command's experiment file."""
+    data = composer.merged({key: command[key][0] for key in ["experiment"] if key in command}).data
+    params, cases = (((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {}, data.get("cases") or [])
+    if not isinstance(params, dict):
+        raise McexpError("hydra.sweeper.params must map keys to values, as in `env: taxi,cliff`")
+    if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
+        raise McexpError("cases must be a list of mappings, as in `- {env: cliff, algorithm: sarsa}`")
+    if any(key_of(word).startswith("hydra.sweeper.params") for word in words):
+        raise McexpError("give the sweep's keys directly, as in -m env=taxi,cliff, not through hydra.sweeper.params")
+    return params, cases
+
+
+def _study(command: Grid, words: Sequence[str], composer: Composer) -> Iterator[dict[str, Any]]:
+    """The command line wins over a case, and a case over the file's grid."""
+    params, listed = study_in_file(command, words, composer)
+    grid = grid_in_file(params, composer.library)
+    cases = [point for case in listed for point in _points(grid_in_file(case, composer.library))] or [{}]
+    _refuse_huge(len(cases) * prod(map(len, (grid | command).values())))
+    for typed in _points(command):
+        for case in _selected(cases, typed):
+            fixed = case | typed
+            yield from _points(grid | {key: [value] for key, value in fixed.items()})
+
+
+def _selected(cases: list[dict[str, Any]], typed: dict[str, Any]) -> list[dict[str, Any]]:
+    """`env=cliff` picks the cases written for the cliff, if there are any."""
+    for part in (part for part in PARTS if part in typed):
+        if any(case.get(part) == typed[part] for case in cases):
+            cases = [case for case in cases if case.get(part, typed[part]) == typed[part]]
+    return cases
+
+
+def _points(grid: Grid) -> list[dict[str, Any]]:
+    _refuse_huge(prod(map(len, grid.values())))
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def _refuse_huge(count: int) -> None:
+    if count > MAX_JOBS:
+        raise McexpError(f"this sweep has more than {MAX_JOBS:,} jobs; split it, or use hydra/sweeper=search")

@@ -1,0 +1,112 @@
+"""The forms of a policy file, read without knowing the task: for a task's policy and a log's target alike."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.errors import McexpError
+from mcexp.files.inputs import (
+    YAML_SUFFIXES,
+    about,
+    line_of,
+    read_arrays,
+    read_yaml,
+    yaml_mapping,
+    yaml_name,
+    yaml_number,
+)
+from mcexp.mdp.builder import SUM_TOLERANCE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+MAPPING_SUFFIXES = (*YAML_SUFFIXES, ".json")
+COLUMNS = {
+    "state": ["s", "observation", "obs"],
+    "action": ["a", "greedy_action"],
+    "probability": ["p", "prob", "pi", "target_prob"],
+}
+
+
+class Choice(NamedTuple):
+    """A state or action is a name, or a whole number where the file gives it by position."""
+
+    place: str  # for messages
+    state: str | int
+    action: str | int
+    number: float  # 1 for a named action
+
+
+def policy_array(path: Path) -> NDArray[np.float64]:
+    """An action index for each state, or a row of numbers."""
+    arrays = list(read_arrays(path).values())
+    if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].ndim not in (1, 2):
+        raise McexpError(f"{path} is not one array of actions or probabilities; save the policy alone, with numpy.save")
+    return arrays[0].astype(np.float64)
+
+
+def mapping_choices(path: Path, n_states: int | None = None, n_actions: int | None = None) -> list[Choice]:
+    """`STATE: ACTION` or `STATE: {ACTION: PROBABILITY}`. A list stands for every state, or every action."""
+    root, choices = read_yaml(path), []
+    with about(path):
+        if root.id == "sequence" and n_states not in (None, len(root.value)):
+            raise McexpError(f"it lists {len(root.value)} states of {n_states}; list all, or name each")
+        for state, node in enumerate(root.value) if root.id == "sequence" else yaml_mapping(root).items():
+            numbers: dict[str | int, float]
+            if node.id == "mapping":
+                numbers = {name: yaml_number(number) for name, number in yaml_mapping(node).items()}
+            elif node.id == "sequence" and len(node.value) == n_actions:
+                numbers = dict(enumerate(map(yaml_number, node.value)))
+            else:
+                numbers = {yaml_name(node): 1.0} if yaml_name(node) else {}
+            choices += [Choice(f"{path}: line {line_of(node)}", state, *pair) for pair in numbers.items()]
+    return choices
+
+
+def table_choices(
+    source: "bytes | pd.DataFrame",
+    name: str,
+    actions: Sequence[str],
+    is_action: Callable[[str], bool],
+    *,
+    columns: Mapping[str, Sequence[str]] = COLUMNS,
+    more_actions: bool = False,
+) -> Iterator[Choice]:
+    """`state,action`, `state,action,probability`, or `state` and a column for each action.
+
+    With `more_actions`, columns may be of actions that `is_action` does not know.
+    """
+    from mcexp.files.tables import parse_table
+
+    table = parse_table(source, name, {**columns, "": actions})
+    titles = [title for title in table.grid.header if title]
+    used = list(filter(is_action, titles))
+    table = replace(table, chosen={"": used})  # so that an action called A is no action column
+    if table.has("action"):
+        used = [table.title(role) for role in ("action", "probability") if table.has(role)]
+        numbers = table.numbers("probability") if table.has("probability") else np.ones(len(table))
+        listed = [(table.texts("action", optional=True), numbers)]
+    elif used:
+        if more_actions and table.has("state"):
+            used = [title for title in titles if title != table.title("state")]
+        listed = [([t] * len(table), replace(table, chosen={"": [t]}).numbers("", optional=True)) for t in used]
+    else:
+        raise McexpError(f"{name} has no action column, nor one for each action; start it with state,action")
+    if not table.has("state") and (others := [title for title in titles if title not in used]):
+        table = replace(table, chosen={"state": others})  # such as row and column
+    for row, state in enumerate(table.texts("state")):
+        for names, numbers in listed:
+            if names[row] and not np.isnan(numbers[row]):
+                yield Choice(f"{name}, row {table.row(row)}", state, names[row], float(numbers[row]))
+
+
+def not_probabilities(lowest: float, total: float) -> str:
+    """What is wrong with a state's numbers, or "" if they are probabilities."""
+    if lowest < 0:
+        return "include a negative one"
+    return "" if abs(total - 1) <= SUM_TOLERANCE else f"sum to {total:.9g}"

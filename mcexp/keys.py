@@ -1,0 +1,42 @@
+"""A config's settings by their dotted keys, such as `env.path`."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")  # each names a function
+
+
+def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def value_at(config: Any, key: str) -> Any:
+    """The setting with a dotted key, such as `env.path` or `env.paths.0`."""
+    for step in key.split("."):
+        config = config[int(step) if isinstance(config, list) else step]
+    return config
+
+
+def with_values(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `config` in which the dotted keys of `values` are replaced."""
+    changed = copy.deepcopy(dict(config))
+    for key, value in values.items():
+        parent, _, last = key.rpartition(".")
+        holder: Any = value_at(changed, parent) if parent else changed
+        holder[int(last) if isinstance(holder, list) else last] = value
+    return changed
+
+
+def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each setting that is text, however deep, by its dotted key."""
+    for key, value in node.items() if isinstance(node, Mapping) else enumerate(node):
+        if isinstance(node, Mapping) and not str(key).isidentifier():  # no dotted key can name it
+            continue
+        if isinstance(value, Mapping | list):
+            yield from texts_in(value, f"{prefix}{key}.")
+        elif isinstance(value, str) and key not in ("name", "_target_"):
+            yield f"{prefix}{key}", value

@@ -1,0 +1,182 @@
+"""From a table with a row per step to a checked log."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcexp.files.cells import EMPTY, Labels, loose_key
+from mcexp.files.table import Table, quoted
+from mcexp.logs.columns import END_WORDS, Endings, read_endings
+from mcexp.logs.log import UNKNOWN, Log
+from mcexp.logs.ordering import Order, find_order
+
+MOST_TYPED_LABELS = 10_000
+
+
+def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
+    """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
+    rewards, states = table.numbers("reward", optional=True), table.labels("state")
+    actions = _read_actions(table)
+    endings = read_endings(table)
+    whole = find_order(table, endings.terminated | endings.truncated if endings else None)
+    order, closing = _without_closing_rows(whole, states, actions, rewards, terminal_states)
+    state = order.of(states.codes)
+
+    last = np.where(closing >= 0, states.codes[closing], UNKNOWN).astype(np.int32)
+    if table.has("next_state"):
+        states, following = _in_terms_of(states, table.labels("next_state", optional=True))
+        following = order.of(following)
+        _check_chain(order, state, following, states.names)
+        last = np.where(closing >= 0, last, following[order.offsets[1:] - 1])
+    cut, unclear = _cuts(order, closing, endings, last, state, states.names, terminal_states)
+    if unclear.any() and not guess_cuts:
+        episode = unclear.argmax()
+        raise order.error(
+            order.offsets[episode + 1] - 1,
+            f"stops in {quoted(states.names[last[episode]])}, from which other steps go on, and no "
+            "column says whether it finished; add a done column, or choose --cut bootstrap, drop or finished",
+        )
+    doubts = (
+        f"{quoted(first)} and {quoted(second)} are two states; spell them alike if they are one."
+        for first, second in _lookalikes(states)
+    )
+    return Log(
+        name=table.name,
+        states=states.values,
+        actions=actions.values if actions else [],
+        offsets=order.offsets,
+        state=state,
+        action=_filled(order, "action", actions.codes, actions.codes == EMPTY) if actions else None,
+        reward=_filled(order, "reward", rewards, np.isnan(rewards)),
+        behaviour=_probabilities(order, "behaviour_prob", zero_allowed=False),
+        target=_probabilities(order, "target_prob", zero_allowed=True),
+        cut=cut,
+        last=np.where(cut, last, UNKNOWN).astype(np.int32),
+        row=lambda step: table.row(order.index(step)),
+        episode_name=order.name,
+        notes=(*(endings.notes if endings else ()), *islice(doubts, 3)),
+    )
+
+
+def _lookalikes(labels: Labels) -> Iterator[tuple[str, str]]:
+    """Such as `Left` and `left`. Single letters are let be: `a` and `A` may well be meant."""
+    first: dict[str, str] = {}
+    for name in labels.names[:MOST_TYPED_LABELS]:
+        if len(name) > 1 and (other := first.setdefault(loose_key(name), name)) != name:
+            yield other, name
+
+
+def _read_actions(table: Table) -> Labels | None:
+    actions = table.labels("action", optional=True) if table.has("action") else None
+    if not actions or not actions.names:
+        return None
+    for pair in _lookalikes(actions):
+        rows = {name: np.flatnonzero(actions.codes == actions.names.index(name)) for name in pair}
+        usual, rare = sorted(pair, key=lambda name: -len(rows[name]))
+        if not len(rows[rare]):
+            continue  # a category that no row has
+        raise table.error(
+            rows[rare][0],
+            f"action {quoted(rare)} is spelt {quoted(usual)} elsewhere; spell them alike, or further apart",
+        )
+    return actions
+
+
+def _filled(order: Order, role: str, values: np.ndarray, empty: NDArray[np.bool_]) -> np.ndarray:
+    if empty.any() and (empty := order.of(empty)).any():
+        raise order.table.empty_cell(role, order.index(empty.argmax()))
+    return order.of(values)
+
+
+def _probabilities(order: Order, role: str, zero_allowed: bool) -> NDArray[np.float64] | None:
+    table = order.table
+    if not table.has(role):
+        return None
+    numbers = table.numbers(role, optional=True)
+    numbers = _filled(order, role, numbers, np.isnan(numbers))
+    outside = (numbers > 1) | (numbers < 0 if zero_allowed else numbers <= 0)
+    if outside.any():
+        step = outside.argmax()
+        raise table.error(
+            order.index(step),
+            f"the {role.replace('_prob', ' probability')} {numbers[step]} is outside "
+            f"{'[0, 1]' if zero_allowed else '(0, 1]'}; give the probability of the logged action",
+        )
+    return numbers
+
+
+def _without_closing_rows(
+    order: Order, states: Labels, actions: Labels | None, rewards: np.ndarray, terminal: Collection[str]
+) -> tuple[Order, NDArray[np.int64]]:
+    """Some logs end an episode with a row that only names its last state. Return each one's index, or -1."""
+    lasts = order.index(order.offsets[1:] - 1)
+    closes = np.isnan(rewards[lasts]) & (np.diff(order.offsets) > 1)
+    if closes.any():
+        named = np.array([name in terminal or name.casefold() in END_WORDS for name in states.names])
+        closes &= named[states.codes[lasts]] | (actions is not None and actions.codes[lasts] == EMPTY)
+    if closes.any():
+        indices = np.delete(order.of(np.arange(len(rewards))), order.offsets[1:][closes] - 1)
+        order = replace(order, offsets=order.offsets - np.append(0, closes.cumsum()), indices=indices)
+    return order, np.where(closes, lasts, -1)
+
+
+def _in_terms_of(states: Labels, following: Labels) -> tuple[Labels, NDArray[np.int32]]:
+    """The next states as codes of `states`, to which the new ones are added."""
+    codes = {name: code for code, name in enumerate(states.names)}
+    values, recoded = list(states.values), []
+    for name, value in zip(following.names, following.values, strict=True):
+        # pandas writes a column of integers as 1.0, 2.0 once it has an empty cell.
+        whole = re.sub(r"(?<=\d)\.0\b", "", name)
+        recoded.append(codes.setdefault(whole if name not in codes and whole in codes else name, len(codes)))
+        if recoded[-1] == len(values):
+            values.append(value)
+    return Labels(states.codes, list(codes), values), np.array([*recoded, UNKNOWN], np.int32)[following.codes]
+
+
+def _check_chain(order: Order, state: np.ndarray, following: np.ndarray, names: list[str]) -> None:
+    broken = (following[:-1] != state[1:]) & (following[:-1] != UNKNOWN)
+    broken[order.offsets[1:-1] - 1] = False
+    if broken.any():
+        step = broken.argmax()
+        raise order.error(
+            step,
+            f"moves to {quoted(names[following[step]])}, but its next step starts in "
+            f"{quoted(names[state[step + 1]])}; look for a missing row or a misspelt state",
+        )
+
+
+def _cuts(
+    order: Order,
+    closing: NDArray[np.int64],
+    endings: Endings | None,
+    last: np.ndarray,
+    state: np.ndarray,
+    names: list[str],
+    terminal: Collection[str],
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which episodes were cut short, and for which of them that is only a guess."""
+    finals = order.offsets[1:] - 1
+    terminated = truncated = nowhere = np.zeros(len(finals), bool)
+    if endings:
+        early = order.of(endings.terminated | endings.truncated)
+        early[finals] = False
+        if early.any():
+            raise order.error(early.argmax(), "ends here, but has later steps; give each episode its own id")
+        terminated, truncated = (
+            flag[order.index(finals)] | (flag[closing] & (closing >= 0))
+            for flag in (endings.terminated, endings.truncated)
+        )
+    if terminated.all() or (last == UNKNOWN).all():
+        return ~terminated & (truncated | bool(endings and endings.marks_finished)), nowhere
+    goes_on = np.zeros(len(names) + 1, bool)
+    goes_on[state] = True
+    is_end = np.array([name.casefold() in END_WORDS for name in names] + [False]) & ~goes_on
+    terminated = terminated | np.array([name in terminal for name in names] + [False])[last]
+    terminated |= is_end[last] & ~truncated
+    if endings:
+        return ~terminated & (truncated | endings.marks_finished), nowhere
+    return ~terminated & goes_on[last], ~terminated & goes_on[last]

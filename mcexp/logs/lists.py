@@ -1,0 +1,121 @@
+"""Logs with a row per episode, whose cells hold lists, as Minari's do."""
+
+import ast
+import json
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mcexp.arrays import Indices
+from mcexp.files.cells import Column, cell_at, packed
+from mcexp.files.table import Grid, Table, quoted
+from mcexp.logs.columns import FLAGS, ROLES
+
+
+def holds_lists(table: Table) -> bool:
+    rewards = table.columns("reward")[0]
+    if not _is_list(cell_at(rewards, 0)):
+        return False
+    if (_flattened(table, "reward", rewards)[1] != 1).any():
+        return True
+    # d3rlpy keeps each step's reward in a list of one, but not its flags.
+    flags = [cell_at(table.columns(role)[0], 0) for role in FLAGS if table.has(role)]
+    return not table.has("step") and all(map(_is_list, flags))
+
+
+def one_row_per_step(table: Table) -> Table:
+    lengths = _flattened(table, "reward", table.columns("reward")[0])[1]
+    if lengths.min() == 0:
+        raise table.error(int(lengths.argmin()), "the list of rewards is empty; delete this episode")
+    row = np.repeat(np.arange(len(table)), lengths)
+    step = np.arange(len(row)) - (lengths.cumsum() - lengths)[row]
+    if not table.has("episode") and "id" in table.grid.header and "episode" not in table.chosen:
+        table = replace(table, chosen={**table.chosen, "episode": ["id"]})
+
+    columns: dict[str, list[Column]] = {}
+    for role in filter(table.has, ROLES):
+        for column in table.columns(role):
+            if role != "episode" and _is_list(cell_at(column, 0), or_dict=True):
+                cells, sizes = _flattened(table, role, column, lengths)
+                _check_sizes(table, role, sizes, lengths)
+                places = (sizes.cumsum() - sizes)[row] + step
+                if role == "state" and not table.has("next_state"):
+                    following = np.where(step + 1 < sizes[row], places + 1, -1)
+                    columns.setdefault("next_state", []).append(_taken(cells, following))
+            elif role == "step":
+                continue  # the episode's length
+            else:  # one value for the episode; a flag belongs to its last step
+                cells, places = column, np.where((role in FLAGS) & (step + 1 < lengths[row]), -1, row)
+            columns.setdefault(role, []).append(_taken(cells, places))
+    columns.setdefault("step", [pa.chunked_array([step])])
+
+    header, chosen = [], {}
+    for role, parts in columns.items():
+        title = table.title(role) if table.has(role) else role
+        chosen[role] = [title] if len(parts) == 1 else [f"{role} {place + 1}" for place in range(len(parts))]
+        header += chosen[role]
+    grid = Grid(header, list(chain(*columns.values())).__getitem__, np.asarray(table.grid.rows)[row])
+    return replace(table, grid=grid, chosen=chosen)
+
+
+def _is_list(cell: Any, or_dict: bool = False) -> bool:
+    if isinstance(cell, str):
+        return cell.lstrip().startswith("[")
+    return isinstance(cell, list | tuple | np.ndarray) or (or_dict and isinstance(cell, dict))
+
+
+def _flattened(table: Table, role: str, column: Column, lengths: Indices | None = None) -> tuple[Column, Indices]:
+    """The items of all the column's lists, and each list's size."""
+    if not isinstance(column, list):
+        kind = column.type
+        if (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and not pa.types.is_nested(kind.value_type):
+            return pc.list_flatten(column), pc.fill_null(pc.list_value_length(column), 0).to_numpy().astype(int)
+        column = column.to_pylist()
+    lists = [_as_list(table, role, index, cell) for index, cell in enumerate(column)]
+    if lengths is not None and role == "state" and _is_part_by_part(lists, lengths):
+        lists = [list(zip(*parts, strict=True)) for parts in lists]
+    return packed(list(chain.from_iterable(lists))), np.array([len(items) for items in lists])
+
+
+def _as_list(table: Table, role: str, index: int, cell: Any) -> list[Any]:
+    try:
+        if isinstance(cell, str):
+            cell = json.loads(cell) if "true" in cell or "false" in cell else ast.literal_eval(cell.strip())
+        if isinstance(cell, dict):  # Minari keeps a Dict space as one list per key
+            return list(zip(*(cell[key] for key in sorted(cell)), strict=True))
+        return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        title = quoted(table.title(role))
+        raise table.error(index, f"column {title} holds no list; write one such as [1, 2, 3]") from None
+
+
+def _is_part_by_part(lists: list[list[Any]], lengths: Indices) -> bool:
+    """Minari keeps a Tuple space as one list per part."""
+    pairs = list(zip(lists, lengths.tolist(), strict=True))
+    return any(len(parts) != length + 1 for parts, length in pairs) and all(
+        isinstance(part, list | tuple | np.ndarray) and len(part) == length + 1
+        for parts, length in pairs
+        for part in parts
+    )
+
+
+def _check_sizes(table: Table, role: str, sizes: Indices, lengths: Indices) -> None:
+    wrong = (sizes != lengths) & ~((role == "state") & (sizes == lengths + 1))
+    if wrong.any():
+        index = int(wrong.argmax())
+        raise table.error(
+            index,
+            f"column {quoted(table.title(role))} has {sizes[index]} entries for {lengths[index]} rewards; "
+            "give one for each step, and at most one more state",
+        )
+
+
+def _taken(column: Column, places: Indices) -> Column:
+    """A place of -1 gives an empty cell."""
+    if isinstance(column, list):
+        return [None if place < 0 else column[place] for place in places.tolist()]
+    return column.take(pa.array(places, mask=places < 0))

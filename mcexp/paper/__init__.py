@@ -1,0 +1,1 @@
+"""Figures, tables and the report's page, from Results alone."""

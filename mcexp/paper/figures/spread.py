@@ -1,0 +1,108 @@
+"""Final results, a row per arm: every trial as a dot, and the aggregate over environments."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from mcexp.paper.figures.panels import Picture, Width, dealt, inches_of, name_axes, panel_figure, sheets, wrapped
+from mcexp.paper.figures.style import COLOURS, LANDMARKS
+from mcexp.stats import metrics
+from mcexp.stats.intervals import Interval
+from mcexp.stats.standings import Aggregate, Row, Standing, trials_text
+
+ROW = 0.32  # inches
+MOST_ROWS = 25  # in one figure
+MOST_DOTS = 2000  # above this, a row's dots are stored as an image
+GOLDEN = 0.618034  # its multiples spread the dots evenly, without chance
+
+DOTS: dict[str, Any] = {
+    "color": COLOURS[0],
+    "marker": "o",
+    "linestyle": "",
+    "markersize": 2.4,
+    "alpha": 0.5,
+    "markeredgewidth": 0,
+}
+MEAN: dict[str, Any] = {
+    "color": "black",
+    "marker": "D",
+    "markersize": 2.8,
+    "markerfacecolor": "white",
+    "markeredgewidth": 0.8,
+}
+TOLERANCE: dict[str, Any] = {"color": "#e2e2e2", "linewidth": 9, "solid_capstyle": "butt", "zorder": 1}
+
+
+def spread_pictures(standings: Sequence[Standing], width: Width) -> Iterator[Picture]:
+    metric = standings[0].metric
+    parts = [(standing, rows) for standing in standings for rows in dealt(standing.rows, MOST_ROWS)]
+    fitting = max(1, MOST_ROWS // max(len(rows) for _, rows in parts)) * (1 if width == "column" else 3)
+    for name, shown in sheets(f"spread_{metric}", parts, width, fitting):
+        styles = {"one trial": DOTS, "mean, 95% interval": MEAN}
+        if any(np.isfinite(row.tolerance[0]) for _, rows in shown for row in rows):
+            styles["tolerance interval"] = TOLERANCE | {"linewidth": 6}
+        for standing, _ in shown:
+            styles |= {mark: LANDMARKS[mark] for mark in metrics.landmarks(standing.problem.example, metric)}
+        legend: dict[str, Artist] = {text: Line2D([], [], **style) for text, style in styles.items()}
+        titles = [standing.problem.label for standing, _ in shown]
+        heights = [ROW * len(rows) for _, rows in shown]
+        figure, panes = panel_figure(titles, width, legend=legend, heights=heights, left=0.16, right=0.16)
+        for axes, (standing, rows) in zip(panes, shown, strict=True):
+            _draw(axes, standing, rows)
+        trials = trials_text([standing for standing, _ in shown])
+        caption = (
+            f"{metrics.title(metric)} at the end of the budget, for {trials}. "
+            "The confidence interval is for the mean. The tolerance interval, given from 46 trials on, "
+            "holds 90% of all trials with 95% confidence."
+        )
+        yield Picture(name, caption, figure)
+
+
+def _draw(axes: Axes, standing: Standing, rows: Sequence[Row]) -> None:
+    for place, row in enumerate(rows):
+        scatter = 0.36 * (np.arange(len(row.finals)) * GOLDEN + 0.5) % 0.36 - 0.18
+        axes.plot(row.tolerance, [place] * 2, **TOLERANCE)
+        axes.plot(row.finals, place + scatter, rasterized=len(row.finals) > MOST_DOTS, **DOTS)
+        _mean(axes, place, row.interval)
+    for name, value in metrics.landmarks(standing.problem.example, standing.metric).items():
+        axes.axvline(value, **LANDMARKS[name])
+    every = np.concatenate([row.finals[np.isfinite(row.finals)] for row in standing.rows])
+    if len(every):  # the parts of a long problem share one scale
+        axes.update_datalim([(every.min(), 0), (every.max(), 0)])
+    _name_rows(axes, [row.arm.label for row in rows], metrics.title(standing.metric))
+
+
+def aggregate_picture(aggregate: Aggregate, name: str, width: Width) -> Picture:
+    scores = sorted(aggregate.scores.items(), key=lambda item: -float(item[1].mean))[:MOST_ROWS]
+    styles = {"interquartile mean, 95% interval": MEAN, "optimum": LANDMARKS["optimum"]}
+    legend: dict[str, Artist] = {text: Line2D([], [], **style) for text, style in styles.items()}
+    title = ", ".join(filter(None, [f"Across {len(aggregate.problems)} environments", aggregate.label]))
+    figure, (axes,) = panel_figure([title], width, legend=legend, heights=[ROW * len(scores)], left=0.16, right=0.16)
+    for place, (_, interval) in enumerate(scores):
+        _mean(axes, place, interval)
+    axes.axvline(1, **LANDMARKS["optimum"])
+    _name_rows(axes, [label for label, _ in scores], "Score (uniform policy 0, optimum 1)")
+    cut = f" The best {MOST_ROWS} are shown." if len(aggregate.scores) > MOST_ROWS else ""
+    return Picture(name, aggregate.caption + cut, figure)
+
+
+def _mean(axes: Axes, place: int, interval: Interval) -> None:
+    axes.plot([interval.low, interval.mean, interval.high], [place] * 3, markevery=[1], **MEAN)
+
+
+def _name_rows(axes: Axes, names: Sequence[str], title: str) -> None:
+    """Each name stands above its row, where it takes no width from the data."""
+    inches = inches_of(axes)[0]
+    backing = {"facecolor": "white", "linewidth": 0, "pad": 0.3}
+    axes.hlines(range(len(names)), 0, 1, "#d5d5d5", lw=0.4, zorder=0, transform=axes.get_yaxis_transform())
+    for place, name in enumerate(names):
+        text = wrapped(name, inches, most_lines=1)
+        axes.text(0, place - 0.3, text, transform=axes.get_yaxis_transform(), size=7, bbox=backing)
+    name_axes(axes, title, "")
+    axes.set_ylim(len(names) - 0.65, -0.65)
+    axes.yaxis.set_visible(False)
+    axes.spines["left"].set_visible(False)

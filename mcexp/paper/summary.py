@@ -1,0 +1,51 @@
+"""A run in a few lines."""
+
+import math
+
+from mcexp.result import Result
+from mcexp.stats.metrics import landmarks, metric_interval
+from mcexp.text import counted, printable, rounded, task_name, with_interval
+
+
+def summary(result: Result) -> str:
+    """The final results with their intervals, beside the exact answers, and any reasons to doubt them."""
+    config = result.config
+    control = config["algorithm"]["goal"] == "control"
+    others = ["regret"] if control else ["start_value"]
+    shown = [metric for metric in dict.fromkeys([result.headline, *others]) if metric in result.curves]
+    lines = [
+        f"{printable(config['algorithm']['name'])} on {task_name(config['env'])}: "
+        f"{counted(len(result.visits), 'trial')} of {budget_text(config)}"
+    ]
+    for metric in shown:
+        lines.append(f"  {metric:<15} {_final(result, metric)}")
+        if metric != "regret":
+            lines += [
+                f"  {label:<15} {rounded(value)}{_meaning(result, label)}"
+                for label, value in landmarks(result, metric).items()
+            ]
+    lines += [f"Note: {printable(note)}" for note in result.notes]
+    return "\n".join(lines)
+
+
+def budget_text(config: dict) -> str:
+    return counted(config["steps"], "step") if "steps" in config else counted(config["episodes"], "episode")
+
+
+def _final(result: Result, metric: str) -> str:
+    mean, low, high = (float(series[-1]) for series in metric_interval(result, metric))
+    if math.isnan(mean):
+        return "not measured"
+    kind = "mean and 95% interval" if high > low else "no spread observed"
+    estimate = "; an estimate from rollouts" if metric == "rollout_return" else ""
+    return f"{with_interval(mean, low, high)}  ({kind}{estimate})"
+
+
+def _meaning(result: Result, label: str) -> str:
+    cap = result.config["env"].get("max_steps")
+    within = f"within {counted(cap, 'step')}" if cap else "within the cap"
+    meanings = {
+        "optimum": f"  (the best that any policy can do {within})",
+        "policy=optimal": "  (what the optimal policy of the uncapped task collects within the cap)",
+    }
+    return meanings.get(label, "")

@@ -1,0 +1,1 @@
+"""A run on disk: its format, its identity, unfinished work and supplements."""

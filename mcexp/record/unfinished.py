@@ -1,0 +1,110 @@
+"""Unfinished work on one configuration: its lock, its finished trials, its record until that is stored."""
+
+import platform
+import shutil
+import time
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import FileLock
+
+from mcexp.errors import McexpError
+from mcexp.files.digests import digest
+from mcexp.files.storage import read_arrays, staged, write_arrays, writing
+from mcexp.record.format import read_origin, read_record, write_record
+from mcexp.record.identity import Origin
+from mcexp.result import Batch, Result
+from mcexp.version import __version__
+
+TRIALS = f"trials-{__version__}-"  # another release may keep other arrays
+SAVE_EVERY_SECONDS = 1.0  # so a short run saves nothing
+SAVING_SHARE = 0.03  # of the time, at most
+
+
+class Unfinished:
+    def __init__(self, workspace: Path, identity: str) -> None:
+        self.folder = workspace / identity
+        self.record = self.folder / "record"
+        self.name = digest(f"{platform.node()} {workspace}".encode())[:12]
+        self._lock_file = workspace / f"{identity}.lock"
+        self._unsaved: list[Batch] = []
+        self._next_save = 0.0
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other process that is at the same work. The lock ends with its process."""
+        lock = FileLock(self._lock_file)
+        with writing(self.folder.parent):
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def saved_trials(self) -> list[Batch]:
+        batches = []
+        for path in sorted(self.folder.glob(f"{TRIALS}*.npz")):
+            try:
+                batches.append(read_arrays(path))
+            except (ValueError, EOFError, BadZipFile, zlib.error):  # after a power cut: train them again
+                path.unlink()
+        return batches
+
+    @contextmanager
+    def keeping_trials(self) -> Iterator[None]:
+        """If training stops early, save the trials that have finished since the last time."""
+        self._next_save = time.monotonic() + SAVE_EVERY_SECONDS
+        try:
+            yield
+        except BaseException:
+            with suppress(McexpError):
+                self._save()
+            raise
+        self._unsaved.clear()
+
+    def keep(self, batch: Batch) -> None:
+        self._unsaved.append(batch)
+        self.save_if_due()
+
+    def save_if_due(self) -> None:
+        if time.monotonic() >= self._next_save:
+            self._save()
+
+    def _save(self) -> None:
+        # Taken first: if an interrupt lands below, trials are repeated rather than saved twice.
+        batches, self._unsaved = self._unsaved, []
+        if not batches:
+            return
+        began = time.monotonic()
+        with writing(self.folder), staged(self.folder / f"{TRIALS}{uuid.uuid4().hex}.npz") as draft:
+            self.folder.mkdir(exist_ok=True)
+            write_arrays(draft, {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]})
+        self._next_save = began + max(SAVE_EVERY_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
+
+    def save_record(self, result: Result, origin: Origin) -> None:
+        with writing(self.folder), staged(self.record) as draft:
+            write_record(result, draft, origin)
+
+    def saved_record(self) -> tuple[Result, Origin] | None:
+        """A result that was finished but never reached the store."""
+        with suppress(McexpError):  # absent or damaged, so it is made again
+            result, origin = read_record(self.record), read_origin(self.record)
+            if origin.identity(result.config).digest == self.folder.name:
+                return result, origin
+        shutil.rmtree(self.record, ignore_errors=True)
+        return None
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def clear(self) -> None:
+        """Call once the store has the result. Whoever waits for the lock will find it there."""
+        self.discard()
+        with suppress(OSError):
+            self._lock_file.unlink()

@@ -1,1 +1,0 @@
-"""From a store to a folder that others can check, and back."""

@@ -1,0 +1,98 @@
+"""What a command asks for, checked as far as that can be done without building anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from mcexp.config.composition import Composer
+from mcexp.config.jobs import Job, jobs_of, study_in_file
+from mcexp.config.overrides import grid_of, is_hydra, key_of, parsed, words_of
+from mcexp.errors import McexpError
+from mcexp.paper.options import report_options
+from mcexp.sweep.hydra_app import hydra_config
+from mcexp.sweep.slurm import requeue_on_timeout
+
+
+@dataclass(frozen=True)
+class Request:
+    """The jobs of one experiment file, or of the command line alone."""
+
+    jobs: list[Job]  # in a search, a sample of the space
+    config: DictConfig  # Hydra's own
+    composer: Composer
+    words: list[str]
+    is_sweep: bool
+    report: dict[str, Any]  # the arguments of the report that ends it, if any
+    space: list[str]  # the words that a search's sweeper chooses from
+
+    @property
+    def is_search(self) -> bool:
+        return bool(self.space)
+
+
+def requests_of(words: Sequence[str], composer: Composer, multirun: bool) -> list[Request]:
+    """One study for each experiment that the command names. Call it inside `composing()`."""
+    rest = [word for word in words if key_of(word) != "experiment"]
+    named = grid_of([word for word in words if key_of(word) == "experiment"], composer.library)
+    if not named:
+        return [_request(rest, composer, multirun)]
+    return [_request([*words_of({"experiment": name}), *rest], composer, multirun) for name in named["experiment"]]
+
+
+def _request(words: list[str], composer: Composer, multirun: bool) -> Request:
+    chosen = grid_of([w for w in words if key_of(w) in ("experiment", "hydra/sweeper")], composer.library)
+    params, cases = study_in_file(chosen, words, composer)
+    sweeper = composer.merged({key: values[0] for key, values in chosen.items()}).choices["hydra/sweeper"]
+    space = []
+    if sweeper != "basic":
+        if cases:
+            raise McexpError(f"hydra/sweeper={sweeper} chooses its own jobs; remove the experiment's cases")
+        words = list({key_of(w): w for w in [*(f"{key}={text}" for key, text in params.items()), *words]}.values())
+        space = [word for word in words if _is_swept(word)]
+        if not space:
+            raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
+    jobs = jobs_of([_sample(word) if word in space else word for word in words], composer)
+    if len({job.settings.tracking and job.settings.tracking.uri for job in jobs}) > 1:
+        raise McexpError("the jobs of a sweep must share one tracking address; run a command for each")
+    config = hydra_config(words, jobs[0], composer)
+    in_files = composer.merged(jobs[0].overrides).data["hydra"].get("launcher", {})
+    requeue_on_timeout(config, {*in_files, *(key_of(word).removeprefix("hydra.launcher.") for word in words)})
+    is_sweep = bool(multirun or params or cases or config.hydra.mode == RunMode.MULTIRUN)
+    if not is_sweep and (swept := next(filter(_is_swept, words), None)):
+        raise McexpError(f"{swept} has several values; add -m to run them all")
+    if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":
+        raise McexpError(f"hydra/launcher={launcher} launches only sweeps; add -m")
+    return Request(jobs, config, composer, words, is_sweep, _report(jobs[0]), space)
+
+
+def _report(job: Job) -> dict[str, Any]:
+    given = job.raw.get("report") or {}
+    if not isinstance(given, dict) or not isinstance(out := given.get("out"), str | None):
+        raise McexpError("name the report's folder with report.out=DIR")
+    report_options({key: value for key, value in given.items() if key != "out"})
+    if out and job.settings.tracking is None and "report.out" in job.overrides:
+        raise McexpError("a report is made from stored runs; drop report.out or tracking=none")
+    if out and Path(out).is_file():
+        raise McexpError(f"report.out={out} is a file; name a folder")
+    return given if out else {}
+
+
+def _is_swept(word: str) -> bool:
+    override = None if is_hydra(word) or key_of(word) == "tracking.uri" else parsed(word)
+    return override is not None and override.is_sweep_override()
+
+
+def _sample(word: str) -> str:
+    """The middle of a range stands for it when a search's keys are checked."""
+    override = parsed(word)
+    assert override is not None
+    sweep: Any = override.value()
+    if override.is_interval_sweep():
+        return f"{key_of(word)}={type(sweep.start)((sweep.start + sweep.end) / 2)}"
+    if override.is_range_sweep():
+        return f"{key_of(word)}={sweep.start + (sweep.stop - sweep.start) // sweep.step // 2 * sweep.step}"
+    return word
