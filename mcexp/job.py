@@ -52,6 +52,7 @@ def _run_recorded(
 ) -> Result | StoredRun:
     from mcexp.config.assembly import assemble
     from mcexp.config.build import experiment_of
+    from mcexp.record.format import refuse_unstorable
     from mcexp.record.provenance import provenance
     from mcexp.record.unfinished import Unfinished
     from mcexp.tracking.attempt import Attempt
@@ -63,6 +64,8 @@ def _run_recorded(
         return earlier
     experiment, store, versions = experiment_of(assembly), open_store(tracking.uri), provenance(Path.cwd())
     origin = replace(origin, provenance=versions)
+    if "env" in origin.own:
+        refuse_unstorable([*assembly.task.states, *assembly.task.actions])
     unfinished = Unfinished(store.workspace, origin.identity(experiment.config).digest)
     with terminable(), unfinished.locked():
         if settings.force:
@@ -93,7 +96,7 @@ def _train(experiment: Experiment, assembly: Assembly, unfinished: Unfinished, o
             on_progress(share)
 
     def keep(batch: Batch) -> None:
-        if not assembly.late_digest():  # the next attempt could not tell whether those files had changed
+        if not assembly.late():  # the next attempt could not tell whether those files had changed
             unfinished.keep(batch)
 
     done = unfinished.saved_trials()

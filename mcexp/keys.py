@@ -1,6 +1,7 @@
 """A config's settings by their dotted keys, such as `env.path`."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -34,7 +35,9 @@ def with_values(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
 def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
     """Each setting that is text, however deep, by its dotted key."""
     for key, value in node.items() if isinstance(node, Mapping) else enumerate(node):
-        if isinstance(node, Mapping) and not str(key).isidentifier():  # no dotted key can name it
+        if isinstance(node, Mapping) and not (
+            isinstance(key, str) and re.fullmatch(r"[\w -]+", key)
+        ):  # no dotted key can name it
             continue
         if isinstance(value, Mapping | list):
             yield from texts_in(value, f"{prefix}{key}.")

@@ -16,7 +16,7 @@ from mcexp.keys import value_at, with_values
 from mcexp.record.identity import Origin, engine
 from mcexp.record.names import run_name
 from mcexp.tracking.mlflow_store import StoreError
-from mcexp.tracking.run import ASKED, BUILT, FORCED, IDENTITY, StoredRun
+from mcexp.tracking.run import ASKED, BUILT, FITTED, FORCED, IDENTITY, StoredRun
 from mcexp.tracking.soundness import is_sound
 from mcexp.tracking.store import open_store
 from mcexp.tracking.versions import replaces, reuse_tag
@@ -66,14 +66,15 @@ def plan(jobs: Sequence[Settings]) -> list[Plan]:
 
 def as_asked(job: Settings) -> Plan:
     """The user's own code has no identity until it has been run."""
+    fitted = {FITTED: json.dumps(sorted(job.open_keys))} if job.open_keys else {}
     if own_groups(job.config):
-        return Plan(job)
+        return Plan(job, tags=fitted)
     origin = Origin(engine(), {key: file.read_bytes() for key, file in input_files(job).items()})
     if not job.open_keys:
         identity = origin.identity(job.config).digest
         return Plan(job, identity, {IDENTITY: identity})
     identity = origin.identity(job.config | {"open": sorted(job.open_keys)}).digest
-    return Plan(job, identity, {ASKED: identity}, {ASKED: identity})
+    return Plan(job, identity, {ASKED: identity}, {ASKED: identity} | fitted)
 
 
 def as_built(planned: Plan, origin: Origin, config: Mapping[str, Any]) -> Plan:
@@ -83,11 +84,11 @@ def as_built(planned: Plan, origin: Origin, config: Mapping[str, Any]) -> Plan:
 
 
 def origin_of(assembly: Assembly) -> Origin:
-    config = assembly.settings.config
-    digests = assembly.digests | ({"late": late} if (late := assembly.late_digest()) else {})
+    config, digests = assembly.settings.config, assembly.digests
     own = [group for group in digests if group in own_groups(config) or group not in config]
     policies: dict[str, Any] = {g: getattr(assembly.method, g) for g in ("policy", "behaviour") if g in config}
-    return Origin(engine(), assembly.inputs, assembly.sources(), policies, {}, digests, own)
+    files = assembly.inputs, assembly.sources()
+    return Origin(engine(), *files, policies, {}, digests, own, assembly.late(), assembly.unstored())
 
 
 def looked_up(plans: Sequence[Plan]) -> list[Plan]:

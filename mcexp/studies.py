@@ -9,13 +9,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
+from mcexp.files.digests import digest_json
 from mcexp.paper.options import ReportOptions, report_options
+from mcexp.record.identity import LateFiles
 from mcexp.stats import metrics
 from mcexp.stats.frames import standings_frame, trials_frame
 from mcexp.stats.standings import standings
 from mcexp.stats.study import Arm, Problem, Run, Study, study_of
 from mcexp.tracking.reading import Selection, select, select_newest
-from mcexp.tracking.run import CONFIRMS, StoredRun
+from mcexp.tracking.run import BUILT, CONFIRMS, LATE, StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,12 +56,15 @@ def _announced(selection: Selection) -> list[StoredRun]:
 
 
 def stored_study(runs: Sequence[StoredRun], options: ReportOptions) -> Study:
-    return study_of(map(_as_run, runs), options.labels, options.spare_labels)
+    late_files = LateFiles()
+    return study_of((_as_run(run, late_files) for run in runs), options.labels, options.spare_labels)
 
 
-def _as_run(stored: StoredRun) -> Run:
+def _as_run(stored: StoredRun, late_files: LateFiles) -> Run:
     result, origin = stored.read()
     code, task = origin.method(result.config), origin.task(result.config)
+    if kind := late_files.kind(origin.late):
+        task = digest_json([task, kind])
     return Run(result, code, task, origin.contents, origin.digests, CONFIRMS in stored.tags)
 
 
@@ -99,7 +104,12 @@ def _fresh_settings(arm: Arm, run: StoredRun, uri: str | None, trust: bool) -> S
         raise McexpError(f"confirming would run {setting}, which is not mcexp's own code: add --trust")
     tracking = {"tracking": {"uri": uri, "experiment": run.experiment}}
     settings = validated(config | HOW_TO_RUN | tracking, composer_for(None).code_folders if trust else [])
-    if not (finished := plan([settings])[0].finished) or finished.identity != run.identity:
+    (planned,) = plan([settings])
+    if LATE in run.tags:  # such a run is never found again, so its code alone is compared
+        is_unchanged = planned.identity == run.tags.get(BUILT)
+    else:
+        is_unchanged = planned.finished is not None and planned.finished.identity == run.identity
+    if not is_unchanged:
         raise McexpError(
             f"the code or input files of run {run.run_id[:8]} have changed, so it cannot be confirmed: "
             "go to its study's folder, or run the sweep again"

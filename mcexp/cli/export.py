@@ -17,7 +17,7 @@ def main(argv: list[str]) -> None:
 
     from mcexp.tracking.supplements import export_runs
 
-    trials, files = export_runs(runs, args.out.expanduser())
+    trials, files, lacking = export_runs(runs, args.out.expanduser())
     for note in notes:
         say(note)
     say(f"Wrote {counted(len(runs), 'run')} ({counted(trials, 'trial')}) to {args.out}")
@@ -25,4 +25,6 @@ def main(argv: list[str]) -> None:
         say("It holds these files of yours:")
     for name, names_home in sorted(files.items()):
         say(f"  {name}" + "  (which spells out your home folder)" * names_home)
+    if lacking:
+        say(f"It cannot be reproduced without these, which it does not hold: {', '.join(sorted(lacking))}")
     say("`mcexp reproduce` on that folder trains them again and compares.")

@@ -13,6 +13,7 @@ from mcexp.config.making import build_method, build_task
 from mcexp.config.settings import Settings
 from mcexp.engine.method import Method
 from mcexp.errors import McexpError
+from mcexp.files.digests import digest
 from mcexp.files.own_code import OwnFiles
 from mcexp.mdp.task import Live, Task
 
@@ -33,11 +34,17 @@ class Assembly:
     def in_use(self) -> AbstractContextManager[None]:
         return self.files.in_use() if self.files else nullcontext()
 
-    def late_digest(self) -> str | None:
-        """Of the files that were first read while training, if there are any."""
-        if self.files and self.files.readings.keys() - self.foreseen:
-            return self.files.digest(leaving_out=self.foreseen)
-        return None
+    def late(self) -> dict[str, str]:
+        """A digest of each file that was first read while training."""
+        readings = self.files.readings if self.files else {}
+        return {read.name or file.name: read.digest for file, read in readings.items() if file not in self.foreseen}
+
+    def unstored(self) -> list[str]:
+        """The files that were read, but lie outside the study or are of a kind that is never kept."""
+        inputs = {digest(content) for content in self.inputs.values()}
+        readings = self.files.data if self.files else {}
+        lost = [file for file, read in readings.items() if not read.name or read.content is None]
+        return sorted(file.name for file in lost if readings[file].digest not in inputs)
 
     def sources(self) -> dict[str, bytes]:
         """The user's modules that have run so far and the data that they have read, by path from their folder."""

@@ -24,6 +24,8 @@ def task_digest(task: Task, files: OwnFiles | None) -> str:
     if isinstance(world, Simulator):
         does: Any = _compiled(Part(world.reset), Part(world.step)), dict(world.settings), world.start_value
     elif isinstance(world, Live):
+        if files:
+            files.note_opened_unseen()
         does = world.replay, files and files.digest(), _unread_code(world, files)
     else:
         does = tuple(getattr(world, field.name) for field in fields(world))
@@ -71,6 +73,12 @@ def _unread_code(world: Live, files: OwnFiles | None) -> Any:
         return not file or not (is_library(file) or (files and Path(file) in files.code))
 
     kinds = [base for kind in world.code if isinstance(kind, type) for base in kind.__mro__]
+    for kind in (kind for kind in kinds if files and Path(file_of(kind.__module__)) in files.code):
+        if getattr(sys.modules[kind.__module__], kind.__qualname__, kind) is not kind:
+            raise McexpError(
+                f"{kind.__name__} was registered by an earlier import of {kind.__module__}, which may have changed "
+                "since; let the module call gymnasium.register every time"
+            )
     modules = sorted({kind.__module__ for kind in kinds if not kind.__module__.startswith(("gymnasium.", "typing"))})
     installed = [file for file in map(file_of, modules) if file.endswith(".py") and is_library(file)]
     return Description(world.code, is_in_memory_alone).digest, [digest_source(Path(f).read_bytes()) for f in installed]

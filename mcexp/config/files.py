@@ -14,11 +14,20 @@ from mcexp.files.own_code import OwnFiles, active, lock
 from mcexp.keys import PARTS, texts_in
 from mcexp.schema import alternatives
 
-# Gymnasium's own environments with discrete actions. Their ids carry a version, which changes when they do.
-GYMNASIUM_OWN = (
-    *("FrozenLake", "FrozenLake8x8", "CliffWalking", "CliffWalkingSlippery", "Taxi", "Blackjack"),
-    *("CartPole", "MountainCar", "Acrobot"),
-)
+# Gymnasium's own environments with discrete actions, as it registers them: class, arguments and cap.
+# Their ids carry a version, which changes when they do.
+GYMNASIUM_OWN = {
+    "FrozenLake-v1": ("FrozenLakeEnv", {"map_name": "4x4"}, 100),
+    "FrozenLake8x8-v1": ("FrozenLakeEnv", {"map_name": "8x8"}, 200),
+    "CliffWalking-v1": ("CliffWalkingEnv", {}, None),
+    "CliffWalkingSlippery-v1": ("CliffWalkingEnv", {"is_slippery": True}, None),
+    "Taxi-v4": ("TaxiEnv", {}, 200),
+    "Blackjack-v1": ("BlackjackEnv", {"sab": True, "natural": False}, None),
+    "CartPole-v0": ("CartPoleEnv", {}, 200),
+    "CartPole-v1": ("CartPoleEnv", {}, 500),
+    "MountainCar-v0": ("MountainCarEnv", {}, 200),
+    "Acrobot-v1": ("AcrobotEnv", {}, 500),
+}
 
 
 def input_files(settings: Settings, groups: Sequence[str] = PARTS) -> dict[str, Path]:
@@ -68,8 +77,11 @@ def _is_gymnasiums_own(env: Mapping[str, Any]) -> bool:
     import gymnasium
 
     spec = gymnasium.registry.get(env["id"])
-    known = spec and spec.namespace is None and spec.name in GYMNASIUM_OWN
-    return bool(spec and known and str(spec.entry_point).startswith("gymnasium.envs.") and env["table"] != "trust")
+    if not spec or spec.additional_wrappers or env["table"] == "trust":
+        return False
+    module, _, kind = str(spec.entry_point).partition(":")
+    registered = kind, spec.kwargs, spec.max_episode_steps
+    return module.startswith("gymnasium.envs.") and registered == GYMNASIUM_OWN.get(spec.id)
 
 
 def mentioned_files(config: Mapping[str, Any]) -> dict[str, Path]:

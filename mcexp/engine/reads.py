@@ -9,7 +9,7 @@ from typing import Any
 
 from mcexp.engine.agent import set_value
 from mcexp.engine.compile.description import KNOWN_TO_NUMBA, Description
-from mcexp.engine.part import Part, update_kind
+from mcexp.engine.part import Part, arguments, update_kind
 
 
 def uses_step_size(part: Part) -> bool:
@@ -35,6 +35,8 @@ def completes_episodes(update: Part) -> bool:
 @lru_cache(maxsize=32)
 def variables(function: Callable[..., Any]) -> frozenset[str]:
     """The names that a function's own body mentions, its arguments among them if it uses them."""
+    if hasattr(function, "__wrapped__"):  # its decorator may hand on, or use, any of them
+        return frozenset(arguments(function))
     names = {name for step in dis.get_instructions(function) for name in _operands(step)}
     return frozenset(function.__code__.co_varnames if names & {"locals", "vars"} else names)
 

@@ -1,11 +1,13 @@
 """Any Gymnasium environment with discrete actions: as a table where that is the whole truth, else live."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
+from importlib import import_module
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -91,11 +93,22 @@ def _make(id: str, arguments: dict[str, Any]) -> Any:
 
     try:
         with _MAKING, warnings.catch_warnings(action="ignore"):  # they would recur for every trial
+            _register_afresh(id, gym.registry)
             env = gym.make(id, max_episode_steps=-1, **{**deepcopy(arguments), "disable_env_checker": True})
     except Exception as error:  # a constructor may raise anything at a bad argument
         cause = " ".join(str(error).split()).rstrip(".")
         raise McexpError(f"{type(error).__name__}: {cause}; check env.id and env.kwargs") from None
     return env.env if type(env) is gym.wrappers.OrderEnforcing else env
+
+
+def _register_afresh(id: str, registry: dict[str, Any]) -> None:
+    """`module:Name-v0` may register its name only if that is free, and so leave an earlier import's class in place."""
+    module, _, name = id.rpartition(":")
+    if module and module not in sys.modules and (earlier := registry.pop(name, None)):
+        try:
+            import_module(module)
+        finally:
+            registry.setdefault(name, earlier)
 
 
 def _registered_cap(env: Any) -> int | None:

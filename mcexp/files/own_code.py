@@ -15,7 +15,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
@@ -52,6 +52,8 @@ class OwnFiles:
         self.data: dict[Path, Reading] = {}
         self._written: set[Path] = set()
         self._modules: dict[str, ModuleType] = {}
+        self._path = tuple(map(str, self.folders))  # and what its code adds to `sys.path`
+        self._callers_path: list[str] = []
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -60,9 +62,9 @@ class OwnFiles:
                 yield
                 return
             _watch_opening()
-            callers, path, finder = self._take_modules(), sys.path[:], _Finder(self)
+            callers, self._callers_path, finder = self._take_modules(), sys.path[:], _Finder(self)
             sys.modules.update(self._modules)
-            sys.path[:0] = map(str, self.folders)
+            sys.path[:0] = self._path
             sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
             importlib.invalidate_caches()
             _active.append(self)
@@ -71,23 +73,26 @@ class OwnFiles:
             finally:
                 _active.pop()
                 sys.meta_path.remove(finder)
-                sys.path[:] = path
+                self.note_path()
+                sys.path[:] = self._callers_path
                 self._modules = self._take_modules()
                 sys.modules.update(callers)
 
     def owns(self, module: str, file: str) -> bool:
         package = module.partition(".")[0]
-        if package in ("mcexp", "__main__") or not file.endswith(".py"):
+        if package in ("mcexp", "gymnasium", "__main__") or not file.endswith(".py"):
             return False
         if package in self.packages:
             return not is_library(file)
-        return file.startswith(self._prefixes) and any(
-            Path(file) == folder / source_name(module, file) for folder in self.folders
-        )
+        if not file.startswith(self._path) or "-packages" in file:  # quick, since every module is asked about
+            return False
+        root = file.removesuffix(os.path.normpath(source_name(module, file)))
+        return root != file and (Path(root) in self.folders or not (is_library(file) or _holds_installs(root)))
 
-    @cached_property
-    def _prefixes(self) -> tuple[str, ...]:
-        return tuple(map(str, self.folders))
+    def note_path(self) -> None:
+        known = (*self._path, *self._callers_path)
+        added = [str(Path(entry).absolute()) for entry in sys.path if entry not in known]
+        self._path = tuple(dict.fromkeys([*added, *self._path]))
 
     def _take_modules(self) -> dict[str, ModuleType]:
         names = [name for name, file in _imported() if self.owns(name, file)]
@@ -98,7 +103,8 @@ class OwnFiles:
     def note_installed(self) -> None:
         """An installed package that the config names is stored too, though it is not imported afresh."""
         for name, file in _imported():
-            if name.partition(".")[0] in self.packages and file.endswith(".py") and Path(file) not in self.code:
+            is_named = name.partition(".")[0] in self.packages and file.endswith(".py")
+            if (is_named or self.owns(name, file)) and Path(file) not in self.code:
                 self.note_source(name, file)
 
     def note_source(self, module: str, file: str) -> bytes:
@@ -121,6 +127,12 @@ class OwnFiles:
             raise McexpError(f"{file} changed while the job was using it; run the command again")
         return now
 
+    def note_opened_unseen(self) -> None:
+        """The files that the code names in formats whose libraries open them without Python's help."""
+        for source, read in list(self.code.items()):
+            for name in _OPENED_UNSEEN.findall((read.content or b"").decode(errors="replace")):
+                _ = self.note_data(Path(name)) or self.note_data(source.parent / name)
+
     def note_writing(self, typed: Path) -> None:
         """What the code writes itself, such as a log, is no input."""
         file = Path(os.path.abspath(typed))  # noqa: PTH100
@@ -139,11 +151,9 @@ class OwnFiles:
     def readings(self) -> dict[Path, Reading]:
         return self.code | self.data
 
-    def digest(self, leaving_out: Iterable[Path] = ()) -> str:
+    def digest(self) -> str:
         """Of all that has been read: comments and the folder's own place do not count."""
-        skipped = set(leaving_out)
-        read = [(one.name or "", one.digest) for file, one in self.readings.items() if file not in skipped]
-        return digest_json(sorted(read))
+        return digest_json(sorted((read.name or "", read.digest) for read in self.readings.values()))
 
     def is_current(self) -> bool:
         try:
@@ -170,6 +180,12 @@ def _imported() -> list[tuple[str, str]]:
     return [(name, file) for name, space in spaces if isinstance(file := space.get("__file__"), str)]
 
 
+@cache
+def _holds_installs(folder: str) -> bool:
+    return any(Path(folder).glob("*.dist-info"))
+
+
+_OPENED_UNSEEN = re.compile(r"""["']([^"'\n]{1,200}\.(?:parquet|feather|arrow|h5|hdf5|nc|sqlite3?))["']""")
 _IMPORTS_NUMBA = re.compile(rb"^[ \t]*(from|import) [\w ,]*\bnumba\b", re.MULTILINE)
 
 
@@ -179,8 +195,11 @@ class _Finder:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
+        self._files.note_path()
         if spec is None or not self._files.owns(name, str(spec.origin)):
             return None
+        if name in sys.stdlib_module_names:
+            raise McexpError(f"{name}.py has the name of one of Python's own modules; rename your file")
         spec.loader = _Loader(name, str(spec.origin), self._files)
         return spec
 
@@ -216,7 +235,7 @@ def _scratch() -> tempfile.TemporaryDirectory[str]:
 def _watch_opening() -> None:
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and _active and not isinstance(arguments[0], int) and _for_own_code(sys._getframe(1)):
-            writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            writes = arguments[2] & (os.O_WRONLY | os.O_CREAT)  # "r+" reads what is there, as np.memmap does
             (_active[-1].note_writing if writes else _active[-1].note_data)(Path(os.fsdecode(arguments[0])))
 
     sys.addaudithook(on_event)

@@ -35,14 +35,14 @@ def finite_task(
     `start` is a state, a list of equally likely states, or a dict of probabilities; by default, any state.
     Without `states`, they are numbered as they are found.
     """
-    chances = _start_chances(start)
+    chances, actions, states = _start_chances(start), _in_order(actions), _in_order(states)
     if callable(rules):
         if actions is None or (states is None and chances is None):
             raise McexpError("finite_task with a function needs actions=, and either start= or states=")
         rule, known, open_ended = rules, chances or {}, states is None
         labels, moves = list(known if states is None else states), list(actions)
     else:
-        rule, labels, moves = _listed(rules, states, actions, terminal)
+        rule, labels, moves = _listed(_in_order(rules), states, actions, terminal)
         open_ended = False
 
     index = _numbered(labels, "state")
@@ -142,3 +142,8 @@ def _expand(
         if open_ended and len(labels) > MAX_FOUND_STATES:
             raise McexpError(f"the rule reaches over {MAX_FOUND_STATES:,} states, such as {labels[-1]!r}; bound them")
     return outcomes
+
+
+def _in_order(items: Any) -> Any:
+    """A set that holds text has another order in every process."""
+    return sorted(items, key=repr) if isinstance(items, set | frozenset) and "'" in repr(items) else items

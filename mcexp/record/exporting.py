@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from mcexp.errors import McexpError
 from mcexp.files.storage import write_files, writing
-from mcexp.keys import texts_in, value_at, with_values
+from mcexp.keys import value_at, with_values
 from mcexp.record.format import write_record
 from mcexp.record.identity import Origin
 from mcexp.record.manifest import MANIFEST, Entry, files_under, read_manifest, write_manifest
@@ -40,6 +40,7 @@ their data, the results and the versions used. `supplement.json` holds the SHA-2
 class Export(NamedTuple):
     trials: int
     files: dict[str, bool]  # the user's own that went along, and whether each spells out their home folder
+    lacking: set[str]  # what the runs need and could not take along
 
 
 def export(runs: Iterable[tuple[Entry, Result, Origin]], out: Path) -> Export:
@@ -77,34 +78,45 @@ def _check_replaceable(out: Path) -> None:
 def _write(runs: Iterable[tuple[Entry, Result, Origin]], folder: Path) -> Export:
     entries, trials, provenances = [], 0, []
     files: dict[str, bool] = {}
+    lacking: set[str] = set()
     names: dict[str, dict[str, str]] = defaultdict(dict)
     for number, (entry, result, origin) in enumerate(runs, 1):
-        paths = {key: _anonymous(path, names) for key, path in _paths(result.config, origin).items()}
-        config = with_values(result.config, paths)
+        paths = {key: _anonymous(value_at(result.config, key), names) for key in origin.inputs}
+        config = with_values(_without_places(result.config, names), paths)
         words = re.sub(r"[^\w.]+", "-", run_name(config), flags=re.ASCII)[:60].strip("-.")
         entry = replace(entry, folder=f"runs/{number:03}-{words}")
         write_record(replace(result, config=config), folder / entry.folder, origin)
         entries.append(entry)
         provenances.append(origin.provenance)
         trials += len(result.visits)
+        lacking.update(origin.unstored)
+        if "env" in origin.own and ":" not in (name := str(config["env"].get("id", ":"))) and not origin.sources:
+            lacking.add(f"the code that registers {name}")
         for name, content in [*origin.sources.items(), *((paths[key], text) for key, text in origin.inputs.items())]:
             files[name] = files.get(name, False) or f"{Path.home()}{os.sep}".encode() in content
     newest: dict[str, Any] = {"python": "?", "platform": "?", "packages": {}} | provenances[-1]
     readme = README.format(runs=len(entries), python=newest["python"], platform=newest["platform"])
     write_files(folder, {"README.md": readme.encode(), "requirements.txt": _pins(newest["packages"]).encode()})
     write_manifest(folder, entries)
-    return Export(trials, files)
+    return Export(trials, files, lacking)
 
 
-def _paths(config: Mapping[str, Any], origin: Origin) -> dict[str, str]:
-    """The settings that name an input file, or a place outside the study."""
-    places = {key: text for key, text in texts_in(config) if _leads_outside(text)}
-    return places | {key: value_at(config, key) for key in origin.inputs}
+def _without_places(node: Any, names: dict[str, dict[str, str]]) -> Any:
+    """The same settings, but for any text that names a place outside the study."""
+    if isinstance(node, dict):
+        return {key: _without_places(value, names) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_without_places(value, names) for value in node]
+    return _anonymous(node, names) if isinstance(node, str) and _leads_outside(node) else node
 
 
 def _leads_outside(text: str) -> bool:
-    path = PureWindowsPath(text)  # splits at both kinds of slash
-    return len(path.parts) > 1 + bool(path.root) and bool(path.root or path.parts[0] == ".." or text.startswith("~"))
+    """Other text has slashes too, as a maze's rows may, so a path must be somebody's home or be found here."""
+    if re.match(r"file:/|[A-Za-z]:[/\\]|[/\\](home|Users|root|scratch|mnt)[/\\]", text):
+        return True
+    place = os.path.expanduser(text)  # noqa: PTH111  (any text will do)
+    named = [path for path in (place, os.path.dirname(place)) if re.search(r"\w", path)]  # noqa: PTH120
+    return place.startswith(("/", "../")) and any(map(os.path.exists, named))
 
 
 def _anonymous(path: str, names: dict[str, dict[str, str]]) -> str:

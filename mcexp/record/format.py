@@ -20,7 +20,7 @@ from mcexp.mdp.layout import Layout
 from mcexp.record.identity import Origin
 from mcexp.result import CURVE_KEYS, Reference, Result
 
-FORMAT = 2  # adds `digests` and `own` to format 1, which is read too
+FORMAT = 2  # adds `digests`, `own`, `late` and `unstored` to format 1, which is read too
 INDEX = "record.json"
 POLICY_GROUPS = ("policy", "behaviour")
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, MemoryError)
@@ -36,6 +36,8 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
         "sources": list(origin.sources),
         "digests": origin.digests,
         "own": origin.own,
+        "late": origin.late,
+        "unstored": origin.unstored,
         "reference": {name: value for name, value in reference.items() if name not in ("v", "q")},
         "notes": result.notes,
         "states": result.states,
@@ -55,6 +57,15 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
     details = {"fingerprints": result.fingerprints, "terminal": result.terminal, **origin.policies}
     write_arrays(folder / "details.npz", {**details, "exact_v": reference["v"], "exact_q": reference["q"]})
     result.curves.to_parquet(folder / "curves.parquet", compression="zstd", index=False)
+
+
+def refuse_unstorable(labels: list[Any]) -> None:
+    def plain(label: Any) -> Any:
+        if isinstance(label, np.generic):
+            return label.item()
+        raise McexpError(f"{label!r} cannot be stored as a state or action; use text, numbers, or tuples of them")
+
+    json.dumps(labels, default=plain)
 
 
 def read_record(folder: Path) -> Result:
@@ -99,6 +110,8 @@ def read_origin(folder: Path) -> Origin:
             provenance=_provenance(json.loads(inside(folder, "versions.json").read_bytes())),
             digests={group: str(made) for group, made in index.get("digests", {}).items()},
             own=[group for group in index.get("digests", {}) if group in index["own"]],
+            late={name: str(made) for name, made in index.get("late", {}).items()},
+            unstored=list(map(str, index.get("unstored", []))),
         )
 
 

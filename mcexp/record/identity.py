@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _VERSION_1 = "6d5a47312a84384bd8e6a0f471574a59"  # as stored runs name it
 
-TASK_GROUPS = ("env", "policy", "late")  # of `Origin.digests`; the rest, but for the cap, are the method's
+TASK_GROUPS = ("env", "policy")  # of `Origin.digests`; the rest, but for the cap, are the method's
 
 
 def engine() -> str:
@@ -43,6 +43,8 @@ class Origin:
     provenance: dict[str, Any] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)  # of what was built, by group; record 1 has none
     own: list[str] = field(default_factory=list)  # those of them that the user's own code made
+    late: dict[str, str] = field(default_factory=dict)  # a digest of each file that was first read while training
+    unstored: list[str] = field(default_factory=list)  # the names of files that were read, but are not kept
 
     @property
     def contents(self) -> dict[str, str]:
@@ -55,7 +57,10 @@ class Origin:
         # Git rewrites line endings on checkout, which changes no program.
         sources = {name: digest(text.replace(b"\r\n", b"\n"))[:16] for name, text in self.sources.items()}
         by_bytes = _digests(with_values(config, self.contents), digest_json([self.engine, sources]))
-        return Identity(*(built if self.own else by_bytes), version and built[0], version)
+        whole, family = built if self.own else by_bytes
+        if self.late:  # no job can have this digest before it has trained, so the run is never reused
+            whole = digest_json([whole, self.late])
+        return Identity(whole, family, version and built[0], version)
 
     def task(self, config: Mapping[str, Any]) -> str:
         """What the user's own environment and policy do; empty where the config says it all."""
@@ -76,6 +81,22 @@ class Origin:
             for group, package in packages.items()
         }
         return {group: sources for group, sources in made.items() if sources}
+
+
+class LateFiles:
+    """Sorts runs by the files that they read late. Seeds may read different files, but no file may differ."""
+
+    def __init__(self) -> None:
+        self._kinds: list[dict[str, str]] = []
+
+    def kind(self, late: Mapping[str, str]) -> int:
+        """The number of the first kind of run that this one does not contradict."""
+        for number, known in enumerate(self._kinds):
+            if all(known.get(name, made) == made for name, made in late.items()):
+                known.update(late)
+                return number
+        self._kinds.append(dict(late))
+        return len(self._kinds) - 1
 
 
 def _digests(config: Mapping[str, Any], code: str) -> tuple[str, str]:

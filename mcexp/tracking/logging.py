@@ -18,7 +18,7 @@ from mcexp.secrecy import scrubbed
 from mcexp.stats.headline import headline
 from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
 from mcexp.tracking.params import mlflow_key, params
-from mcexp.tracking.run import BUILT, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, REASON, VERSION
+from mcexp.tracking.run import BUILT, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, LATE, REASON, VERSION
 from mcexp.tracking.soundness import summary_tags
 from mcexp.tracking.store import open_store
 
@@ -54,7 +54,7 @@ def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record
 def _identity_tags(origin: Origin, config: Mapping[str, Any]) -> dict[str, str]:
     identity = origin.identity(config)
     tags = {IDENTITY: identity.digest, FAMILY: identity.family, BUILT: identity.built, VERSION: identity.version}
-    return {key: value for key, value in tags.items() if value}
+    return {key: value for key, value in tags.items() if value} | ({LATE: "true"} if origin.late else {})
 
 
 def stop_runs(store: Store, run_ids: Iterable[str], status: str, reason: str) -> None:

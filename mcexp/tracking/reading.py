@@ -62,7 +62,7 @@ def _finished(store: Store, selectors: Sequence[str]) -> list[StoredRun]:
         if not (finished := {run.run_id: run for run in named if run.has_result}):
             raise McexpError(f"{selector!r} has no finished training run: see `mcexp runs`")
         chosen |= finished
-    return sorted(chosen.values(), key=lambda run: run.started)
+    return sorted(chosen.values(), key=lambda run: run.made)
 
 
 def matching(store: Store, selector: str) -> list[StoredRun]:

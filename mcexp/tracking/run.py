@@ -19,6 +19,8 @@ FAMILY = "mcexp.family"
 BUILT = "mcexp.built"  # these two are those of `Identity`
 VERSION = "mcexp.version"
 ASKED = "mcexp.asked"  # the identity of the job before its defaults were fitted to the task
+FITTED = "mcexp.fitted"  # the keys of those defaults
+LATE = "mcexp.late"  # some files were first read while training
 FORCED = "mcexp.forced"
 REUSED = "mcexp.reused"  # when a job last took this run for its own, and what it called the input files
 FILES = "mcexp.files"  # the size and checksum of each artifact
@@ -29,8 +31,10 @@ LOCK = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
 GIT_DIRTY = "mcexp.git_dirty"
 IMPORTED_FROM = "mcexp.imported_from"  # the run's id in the store that exported it
+TIMES = "mcexp.times"  # when it was made there, and when a job there last wanted it
 SWEEP = "sweep"  # the latest sweep that the run was part of
 MEMBER_OF = "mcexp.sweep."  # followed by an id: one such tag for every sweep
+LONG_AGO = 10**13  # milliseconds
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,26 @@ class StoredRun:
     @property
     def version(self) -> str:
         return self.tags.get(VERSION, "")
+
+    @property
+    def made(self) -> int:
+        return self._times[0]
+
+    @property
+    def wanted(self) -> int:
+        """When a job last trained this run, or took it for its own."""
+        match self.json_tag(REUSED):
+            case [int(time), dict()]:
+                return time
+        return self._times[1]
+
+    @property
+    def _times(self) -> tuple[int, int]:
+        match self.json_tag(TIMES):
+            case [int(made), int(wanted)]:
+                return made, wanted
+        undated = LONG_AGO * (IMPORTED_FROM in self.tags)  # such a run never displaces one that was made here
+        return self.started - undated, self.started - undated
 
     @property
     def headline(self) -> Headline:
@@ -103,5 +127,7 @@ def portable(tags: Mapping[str, str]) -> dict[str, str]:
     return {
         key: value
         for key, value in tags.items()
-        if key in (CONFIRMS, FORCED) or key.startswith(MEMBER_OF) or not key.startswith(("mcexp.", "mlflow."))
+        if key in (CONFIRMS, FITTED, FORCED, TIMES)
+        or key.startswith(MEMBER_OF)
+        or not key.startswith(("mcexp.", "mlflow."))
     }

@@ -1,5 +1,6 @@
 """From a store to a supplement, and back. Neither way runs any of its code."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,12 +13,15 @@ from mcexp.record.manifest import Entry, read_manifest
 from mcexp.record.unfinished import Unfinished
 from mcexp.tracking.attempt import Attempt
 from mcexp.tracking.mlflow_store import Store
-from mcexp.tracking.run import IMPORTED_FROM, StoredRun, portable
+from mcexp.tracking.run import FORCED, IMPORTED_FROM, TIMES, StoredRun, portable
 from mcexp.tracking.soundness import is_sound
 
 
 def export_runs(runs: Iterable[StoredRun], out: Path) -> Export:
-    return export(((Entry("", run.run_id, run.experiment, portable(run.tags)), *run.read()) for run in runs), out)
+    def entry(run: StoredRun) -> Entry:
+        return Entry("", run.run_id, run.experiment, portable(run.tags) | {TIMES: json.dumps([run.made, run.wanted])})
+
+    return export(((entry(run), *run.read()) for run in runs), out)
 
 
 def import_runs(folder: Path, store: Store, experiment: str | None = None) -> list[tuple[str, bool]]:
@@ -40,7 +44,7 @@ def import_runs(folder: Path, store: Store, experiment: str | None = None) -> li
             finished = [run for run in store.runs(name, identities=[identity]) if run.has_result]
             present = bool(finished) and is_sound(finished[-1])
             if present:
-                store.set_tags([finished[-1].run_id], tags)
+                store.set_tags([finished[-1].run_id], {key: tags[key] for key in tags.keys() - {FORCED, TIMES}})
             else:
                 unfinished.discard()
                 unfinished.save_record(result, origin)  # written afresh, so nothing else comes along

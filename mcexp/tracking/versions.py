@@ -4,18 +4,21 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+from mcexp.record.identity import LateFiles
 from mcexp.tracking.mlflow_store import now
 from mcexp.tracking.params import LONGEST_PARAM
-from mcexp.tracking.run import CONFIRMS, FORCED, REUSED, StoredRun
+from mcexp.tracking.run import CONFIRMS, FITTED, FORCED, LATE, REUSED, StoredRun
 
 
 def newest(chosen: Sequence[StoredRun], stored: Iterable[StoredRun], all_versions: bool = False) -> list[StoredRun]:
     """`chosen`, with each outdated run giving its place to those of `stored` that have superseded it."""
-    asked, rivals = _by_configuration(chosen), _by_configuration([*chosen, *stored])
+    ids = {run.run_id for run in chosen}
     standing: dict[str, list[StoredRun]] = {}
-    for configuration, runs in asked.items():
+    for rivals in _by_configuration([*chosen, *stored]).values():
+        if not (runs := [run for run in rivals if run.run_id in ids]):
+            continue
         experiments = {run.experiment for run in runs}
-        current, *outdated = _versions([run for run in rivals[configuration] if run.experiment in experiments])
+        current, *outdated = _versions([run for run in rivals if run.experiment in experiments])
         for version in [current, *outdated] if all_versions else [current]:
             standing |= {run_id: [heir] for run_id, heir in _heirs(version).items()}
         by_seed = _by_seed(standing[run.run_id][0] for run in current)
@@ -29,7 +32,7 @@ def newest(chosen: Sequence[StoredRun], stored: Iterable[StoredRun], all_version
 def replaces(forced: StoredRun, run: StoredRun) -> bool:
     """Whether `forced`, a run of the same version and configuration, was made to stand in place of `run`."""
     same_seed = forced.params.get("seed") == run.params.get("seed")
-    return FORCED in forced.tags and same_seed and forced.started > run.started
+    return FORCED in forced.tags and same_seed and forced.made > run.made
 
 
 def reuse_tag(paths: Mapping[str, str]) -> dict[str, str]:
@@ -37,36 +40,44 @@ def reuse_tag(paths: Mapping[str, str]) -> dict[str, str]:
     return {REUSED: json.dumps([now(), paths])}
 
 
-def _reuse(run: StoredRun) -> tuple[int, dict[str, str]]:
-    match run.json_tag(REUSED):
-        case [int(time), dict(paths)]:
-            return time, {key: str(path) for key, path in paths.items()}
-    return run.started, {}
-
-
 def _by_configuration(runs: Iterable[StoredRun]) -> dict[Hashable, list[StoredRun]]:
     """Each list ends with the run that a job wanted last."""
+    finished = sorted({run.run_id: run for run in runs if run.has_result}.values(), key=lambda run: run.wanted)
+    # An edit may move the defaults that are fitted to the task, and yet it is the same job that is run again.
+    asked = {_settings(run): _settings(run, keys) for run in finished if isinstance(keys := run.json_tag(FITTED), list)}
     found: dict[Hashable, list[StoredRun]] = defaultdict(list)
-    for run in sorted({run.run_id: run for run in runs if run.has_result}.values(), key=lambda run: _reuse(run)[0]):
-        params = {key: value for key, value in (run.params | _reuse(run)[1]).items() if key not in ("seed", "trials")}
-        is_whole = params and max(map(len, params.values())) < LONGEST_PARAM
-        found[frozenset(params.items()) if is_whole else run.family].append(run)
+    for run in finished:
+        found[asked.get(settings := _settings(run), settings)].append(run)
     return found
+
+
+def _settings(run: StoredRun, fitted: Sequence[str] = ()) -> Hashable:
+    params = dict(run.params)
+    match run.json_tag(REUSED):
+        case [_, dict(paths)]:
+            params |= {key: str(path) for key, path in paths.items()}
+    if not params or max(map(len, params.values())) >= LONGEST_PARAM:
+        return run.family
+    left_out = ("seed", "trials", *fitted)
+    return frozenset(
+        item for item in params.items() if item[0] not in left_out and item[0].partition(".")[0] not in left_out
+    )
 
 
 def _versions(runs: list[StoredRun]) -> list[list[StoredRun]]:
     """One configuration's runs by their version, the newest first. Record 1 tells its version only by its family."""
     known = {run.family: run.version for run in runs if run.version}
-    found = defaultdict(list)
+    found, late_files = defaultdict(list), LateFiles()
     for run in reversed(runs):
-        found[known.get(run.family, run.family)].append(run)
+        late = run.read()[1].late if LATE in run.tags else {}
+        found[known.get(run.family, run.family), late_files.kind(late)].append(run)
     return list(found.values())
 
 
 def _heirs(version: list[StoredRun]) -> dict[str, StoredRun]:
     """For each run's id: that run, or the latest that repeats or replaces it."""
     heirs: dict[str, StoredRun] = {}
-    for runs in _by_seed(sorted(version, key=lambda run: -run.started)).values():
+    for runs in _by_seed(sorted(version, key=lambda run: -run.made)).values():
         latest: dict[str, StoredRun] = {}
         forced = next((run for run in runs if FORCED in run.tags), runs[0])
         for run in runs:

@@ -40,7 +40,7 @@ class Description:
         if theirs and (files := active()) and (files.uses_numba or not self._complete):
             self.digest = digest_json([self.visible, files.digest()])
 
-    def _value(self, value: Any, names: Sequence[str]) -> Iterator[str]:
+    def _value(self, value: Any, names: Sequence[str], within: Sequence[ModuleType] = ()) -> Iterator[str]:
         """`names` are the attributes that the code at hand may ask of a module."""
         if isinstance(value, Enum):
             yield from self._value((type(value).__name__, value.name, value.value), names)
@@ -56,9 +56,10 @@ class Description:
             yield str(sorted(list(self._value(member, names)) for member in value))
         elif isinstance(value, ModuleType):
             yield value.__name__
-            for name in names if self._looks_into(value.__name__) else ():
-                if name in vars(value):
-                    yield from self._value(vars(value)[name], [other for other in names if other != name])
+            if self._looks_into(value.__name__) and value not in within:
+                self._complete &= value.__name__.startswith("mcexp")  # `getattr`, or a helper, may ask it for more
+                for name in filter(vars(value).__contains__, names):
+                    yield from self._value(vars(value)[name], names, [*within, value])
         elif isinstance(value, FunctionType | BuiltinFunctionType | type) and not self._looks_into(_home(value)):
             yield f"{_home(value).partition('.')[0]} {value.__name__}"  # not the file, which may move
         else:
@@ -83,12 +84,14 @@ class Description:
         elif isinstance(value, type):
             members = [(key, member) for key, member in vars(value).items() if callable(member) or key[:2] != "__"]
             inner = value.__name__, value.__bases__, *members
-        elif isinstance(value, Mapping | list | np.ndarray):
+        elif isinstance(value, Mapping | list | deque | np.ndarray):
             inner = tuple(value.items() if isinstance(value, Mapping) else value)
         elif isinstance(value, partial):
             inner = value.func, value.args, value.keywords
         elif isinstance(value, property):
             inner = value.fget
+        elif hasattr(type(value), "__array__"):  # such as a DataFrame
+            inner = np.asarray(value), [list(axis) for axis in getattr(value, "axes", ())]
         elif hasattr(value, "__wrapped__"):
             inner = type(value).__name__, value.__wrapped__, getattr(value, "targetoptions", None)
         elif isinstance(value, np.ufunc) and _home(value):
