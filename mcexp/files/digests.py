@@ -12,7 +12,11 @@ def digest(content: bytes) -> str:
 
 
 def digest_json(data: object) -> str:
-    return digest(json.dumps(data, sort_keys=True).encode())[:32]
+    try:
+        text = json.dumps(data, sort_keys=True)
+    except TypeError:  # keys that mix text and numbers have no order
+        text = json.dumps(json.loads(json.dumps(data)), sort_keys=True)
+    return digest(text.encode())[:32]
 
 
 def digest_source(source: bytes) -> str:

@@ -32,7 +32,8 @@ def newest(chosen: Sequence[StoredRun], stored: Iterable[StoredRun], all_version
 def replaces(forced: StoredRun, run: StoredRun) -> bool:
     """Whether `forced`, a run of the same version and configuration, was made to stand in place of `run`."""
     same_seed = forced.params.get("seed") == run.params.get("seed")
-    return FORCED in forced.tags and same_seed and forced.made > run.made
+    is_later = forced.started > run.started if forced.identity == run.identity else forced.made > run.made
+    return FORCED in forced.tags and same_seed and is_later
 
 
 def reuse_tag(paths: Mapping[str, str]) -> dict[str, str]:
@@ -77,11 +78,10 @@ def _versions(runs: list[StoredRun]) -> list[list[StoredRun]]:
 def _heirs(version: list[StoredRun]) -> dict[str, StoredRun]:
     """For each run's id: that run, or the latest that repeats or replaces it."""
     heirs: dict[str, StoredRun] = {}
-    for runs in _by_seed(sorted(version, key=lambda run: -run.made)).values():
-        latest: dict[str, StoredRun] = {}
-        forced = next((run for run in runs if FORCED in run.tags), runs[0])
-        for run in runs:
-            heirs[run.run_id] = heirs[forced.run_id] if replaces(forced, run) else latest.setdefault(run.identity, run)
+    for runs in _by_seed(sorted(version, key=lambda run: run.started)).values():
+        latest = {run.identity: run for run in runs}  # a copy is stored again only if the first was damaged
+        forced = max(runs, key=lambda run: (FORCED in run.tags, run.made))
+        heirs |= {run.run_id: latest[(forced if replaces(forced, run) else run).identity] for run in runs}
     return heirs
 
 
