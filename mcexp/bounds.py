@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import inf
-from typing import Annotated
+from typing import Annotated, Any
 
 MAX_STEPS = 10_000_000  # of one episode
 
@@ -15,8 +15,10 @@ class Between:
     high: float = inf
     low_open: bool = False
 
-    def __contains__(self, number: float) -> bool:
-        return (self.low < number if self.low_open else self.low <= number) and number <= self.high
+    def __get_pydantic_core_schema__(self, kind: Any, handler: Any) -> Any:
+        return (
+            handler(kind) | {"gt" if self.low_open else "ge": self.low} | ({"le": self.high} if self.high < inf else {})
+        )
 
     def __str__(self) -> str:
         low, high = f"{self.low:,}", f"{self.high:,}"

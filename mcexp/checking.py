@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mcexp.config.build import build
+from mcexp.config.folders import user_folders
 from mcexp.config.jobs import settings_from
-from mcexp.config.library import user_folders
 from mcexp.config.settings import Settings
 from mcexp.config.user_code import blamed
 from mcexp.errors import McexpError

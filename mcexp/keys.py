@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")  # each names a function
@@ -30,6 +30,14 @@ def with_values(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
         holder: Any = value_at(changed, parent) if parent else changed
         holder[int(last) if isinstance(holder, list) else last] = value
     return changed
+
+
+def without(config: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """A copy of `config` that lacks these dotted keys."""
+    rest = copy.deepcopy(dict(config))
+    for parent, _, last in (key.rpartition(".") for key in keys):
+        del (value_at(rest, parent) if parent else rest)[last]
+    return rest
 
 
 def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -4,10 +4,13 @@ import difflib
 import inspect
 import math
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from mcexp.bounds import Between
 from mcexp.errors import McexpError
 
 _NAMES = {
@@ -21,6 +24,16 @@ _NAMES = {
 }
 
 
+@cache
+def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function, eval_str=True).parameters
+    except NameError as error:
+        raise McexpError(
+            f"the annotations of {function.__name__} are its schema, so import {error.name} at run time"
+        ) from None
+
+
 def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], prefix: str) -> dict[str, Any]:
     """Every setting of `schema`, from `given` or else its default, as plain data."""
     for key in given:
@@ -32,8 +45,8 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
         if value is parameter.empty or value == "???":  # Hydra's mark for a required value
             raise McexpError(f"{prefix}{key} has no value; give it as {prefix}{key}=...")
         try:
-            values[key] = _converted(value, parameter.annotation)
-        except (TypeError, OverflowError):
+            values[key] = _as_plain_data(_validator(parameter.annotation)(value), value)
+        except ValueError:
             raise McexpError(f"{prefix}{key} must be {described(parameter.annotation)}, not {value!r}") from None
     return values
 
@@ -48,14 +61,14 @@ def suggestion(typed: str, known: Iterable[str], prefix: str = "") -> str:
 def described(kind: Any) -> str:
     origin, inner = get_origin(kind), get_args(kind)
     if origin is Annotated:
-        return f"{described(inner[0])} that is {inner[1]}"
+        return f"{described(inner[0])} that is {inner[1] if isinstance(inner[1], Between) else 'within its bounds'}"
     if origin is Literal:
         return f"one of {', '.join(map(str, inner))}"
     if origin in (Union, types.UnionType):
         return ", or ".join(map(described, inner))
     if origin is tuple and Ellipsis not in inner:
         return f"a list of {'; '.join(map(described, inner))}"
-    if origin in (list, tuple):
+    if origin in (list, tuple) and inner:
         return f"a list, each item {described(inner[0])}"
     return _NAMES.get(origin or kind, "plain data with finite numbers")
 
@@ -64,37 +77,25 @@ def alternatives(kind: Any) -> tuple[Any, ...]:
     return get_args(kind) if get_origin(kind) in (Union, types.UnionType) else (kind,)
 
 
-def _converted(value: Any, kind: Any) -> Any:
-    """Raises TypeError where `value` is not of this kind."""
-    origin, inner = get_origin(kind), get_args(kind)
-    is_number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
-    is_list = isinstance(value, list | tuple)
-    if len(options := alternatives(kind)) > 1:
-        for option in options:
-            try:
-                return _converted(value, option)
-            except TypeError:
-                continue
-    elif origin is Annotated:
-        if (number := _converted(value, inner[0])) in inner[1]:
-            return number
-    elif origin is Literal:
-        if value in inner:
-            return value
-    elif origin is tuple and Ellipsis not in inner:
-        if is_list and len(value) == len(inner):
-            return list(map(_converted, value, inner))
-    elif origin in (list, tuple):
-        if is_list:
-            return [_converted(item, inner[0]) for item in value]
-    elif kind in (int, float):
-        if is_number and (kind is float or value == int(value)):  # 1e5 is a whole number
-            return kind(value)
-    elif (origin or kind) in _NAMES:
-        if isinstance(value, str if kind is Path else origin or kind):
-            return value
-    elif is_list:
-        return [_converted(item, Any) for item in value]
-    elif is_number or isinstance(value, str | bool | dict | None):
+@cache
+def _validator(kind: Any) -> Callable[[Any], Any]:
+    from pydantic import PydanticUserError, TypeAdapter  # here, so that a misspelt key need not wait for it
+
+    try:
+        return TypeAdapter(kind).validate_python
+    except PydanticUserError:  # no annotation, or one such as an array's
+        return lambda value: value
+
+
+def _as_plain_data(value: Any, given: Any) -> Any:
+    """What pydantic made of `given`, in a form that can be stored. Raises ValueError where it was too lenient."""
+    if isinstance(value, list | tuple) and isinstance(given, list | tuple):
+        return list(map(_as_plain_data, value, given))
+    is_swapped = isinstance(value, bool) != isinstance(given, bool) and not isinstance(given, str)  # true for 1
+    if is_swapped or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError
+    if isinstance(value, int | float | str | None) and not isinstance(value, Enum):
         return value
-    raise TypeError
+    if isinstance(given, int | float | str | list | dict):  # a path or a mapping stays as it was given
+        return given
+    raise ValueError

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import stats
 
 from mcexp.arrays import Floats
+from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
 from mcexp.config.jobs import jobs_of
-from mcexp.config.library import composing
 from mcexp.config.settings import Settings
 from mcexp.files.places import BUILT_IN
 from mcexp.job import run_job

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
-from hydra._internal.hydra import Hydra
 from hydra.core.object_type import ObjectType
 from hydra.core.plugins import Plugins
 from hydra.plugins.completion_plugin import CompletionPlugin
@@ -16,12 +15,13 @@ from omegaconf import OmegaConf
 
 from mcexp.cli import COMMANDS
 from mcexp.config.composition import Composer
-from mcexp.config.library import GROUPS, PRIMARY
-from mcexp.config.overrides import grid_of, is_hydra, key_of, words_of
+from mcexp.config.folders import GROUPS
+from mcexp.config.hydra_internals import show_info
+from mcexp.config.library import MAIN
+from mcexp.config.overrides import grid_of, key_of, literal
 from mcexp.errors import McexpError
 from mcexp.files.places import BUILT_IN
 from mcexp.schema import suggestion
-from mcexp.sweep.hydra_app import hydra_loader
 from mcexp.sweep.request import Request
 
 _EXAMPLES = """\
@@ -34,18 +34,18 @@ examples:
 def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Composer, of_hydra: bool) -> None:
     library = composer.library
     if of_hydra:
-        groups = [f"hydra/{name}" for name in library.get_group_options("hydra", ObjectType.GROUP)]
-        print(_section("Hydra's groups (GROUP=OPTION)", {g: ", ".join(library.get_group_options(g)) for g in groups}))
+        groups = [f"hydra/{name}" for name in library.loader.get_group_options("hydra", ObjectType.GROUP)]
+        print(_section("Hydra's groups (GROUP=OPTION)", {g: ", ".join(library.options(g)) for g in groups}))
         print("\n`mcexp --cfg hydra` prints Hydra's settings.")
         return
     data = _chosen(words, composer)
-    options = {group: ", ".join(library.get_group_options(group)) for group in GROUPS}
+    options = {group: ", ".join(library.options(group)) for group in GROUPS}
     settings = {
         f"{group}={data[group].get('name')}": _settings(data[group]) for group in GROUPS[:-2] if data.get(group)
     }
-    lines = (BUILT_IN / f"{PRIMARY}.yaml").read_text().splitlines()
+    lines = (BUILT_IN / f"{MAIN}.yaml").read_text().splitlines()
     comments = {line.partition(":")[0]: line.partition(" # ")[2] for line in lines}
-    keys = {f"{key}={_text(value)}": comments.get(key, "") for key, value in _top_level(data).items()}
+    keys = {f"{key}={literal(value)}": comments.get(key, "") for key, value in _top_level(data).items()}
     keys |= {"tracking.uri": "an MLflow store; ./mlflow.db by default", "tracking.experiment": "its experiment"}
     keys |= {"report.out": "a folder: end by writing the report there"}
     sections = [
@@ -78,11 +78,10 @@ def configs(requests: Sequence[Request], kind: str, package: str | None) -> None
 
 def info(request: Request, topic: str) -> None:
     """Hydra's own account of where each file came from."""
-    groups = {key: value for key, value in request.jobs[0].overrides.items() if key in GROUPS and value}
-    overrides = words_of(groups) + [word for word in request.words if is_hydra(word)]
-    hydra = Hydra("mcexp", hydra_loader(request.composer))
+    composer = request.composer
+    words = list(dict.fromkeys([*composer.merged(request.jobs[0].overrides).words, *composer.hydra_words]))
     for shown in ("plugins", "searchpath", "defaults-tree", "defaults") if topic == "all" else (topic,):
-        hydra.show_info(shown, PRIMARY, overrides)
+        show_info(composer.library.loader, shown, composer.library.primary(), words)
 
 
 def completion(words: Sequence[str], composer: Composer) -> None:
@@ -109,9 +108,9 @@ def _candidates(before: list[str], word: str, composer: Composer) -> Iterator[st
     elif before[0] in COMMANDS and before[0] not in ("solve", "check", "episodes"):
         return
     key, equals, value = word.partition("=")
-    if equals and composer.is_group(key_of(key)):
+    if equals and composer.library.is_group(key_of(key)):
         head = word[: len(word) - len(value.rpartition(",")[2])]
-        yield from (head + option for option in composer.library.get_group_options(key_of(key)))
+        yield from (head + option for option in composer.library.options(key_of(key)))
     elif equals:
         yield from (f"{key}={path.removeprefix('./')}" for path in CompletionPlugin.complete_files(f"./{value}"))
     else:
@@ -125,7 +124,7 @@ def _candidates(before: list[str], word: str, composer: Composer) -> Iterator[st
 
 
 def _chosen(words: Sequence[str], composer: Composer) -> dict[str, Any]:
-    grid = grid_of([word for word in words if key_of(word) in GROUPS], composer.library)
+    grid = grid_of([word for word in words if key_of(word) in GROUPS], composer.library.options)
     return composer.merged({key: values[0] for key, values in grid.items()}).data
 
 
@@ -134,11 +133,7 @@ def _top_level(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _settings(part: dict[str, Any]) -> str:
-    return " ".join(f"{key}={_text(value)}" for key, value in part.items() if key not in ("name", "_target_"))
-
-
-def _text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else words_of({"": value})[0][1:]
+    return " ".join(f"{key}={literal(value)}" for key, value in part.items() if key not in ("name", "_target_"))
 
 
 def _safe(raw: dict[str, Any]) -> dict[str, Any]:

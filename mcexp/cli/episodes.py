@@ -87,16 +87,10 @@ def _from_run(run_id: str, trial: int, uri: str | None, with_env: bool) -> dict[
 
 
 def _literal(value: object) -> str:
-    """A value in the grammar of Hydra's overrides."""
-    from hydra.core.override_parser.types import Quote, QuotedString
+    """A stored value as an override, in which `${...}` stays text."""
+    from mcexp.config.overrides import literal
 
-    if isinstance(value, dict):
-        return f"{{{','.join(f'{key}:{_literal(inner)}' for key, inner in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{','.join(map(_literal, value))}]"
-    if isinstance(value, str):
-        return QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
-    return "null" if value is None else str(value)
+    return literal(value, interpolating=False)
 
 
 def _parser() -> argparse.ArgumentParser:

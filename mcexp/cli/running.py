@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra import version
-from hydra.types import RunMode
+from hydra.types import HydraContext, RunMode
 
-from mcexp.config.library import PRIMARY
+from mcexp.config.hydra_internals import app_context
 from mcexp.config.overrides import key_of
 from mcexp.interrupts import terminable
 from mcexp.job import run_job
@@ -19,7 +18,7 @@ from mcexp.planning import Plan, plan
 from mcexp.record.names import run_name
 from mcexp.stats.headline import headline
 from mcexp.sweep.console import closing_table, command_for, progress_bar
-from mcexp.sweep.hydra_app import address_in_environment, run_alone
+from mcexp.sweep.hydra_app import JobLoader, address_in_environment, run_alone
 from mcexp.sweep.launch import Sweep, check
 from mcexp.sweep.request import Request
 from mcexp.sweep.search import search
@@ -28,7 +27,6 @@ from mcexp.sweep.slurm import as_on_the_nodes
 
 def run_requests(requests: Sequence[Request]) -> int:
     """The exit status: 1 if any job failed."""
-    version.setbase("1.3")
     plans = [plan([job.settings for job in request.jobs]) for request in requests]
     for request, planned in zip(requests, plans, strict=True):
         if request.is_sweep:
@@ -40,8 +38,9 @@ def run_requests(requests: Sequence[Request]) -> int:
 
 def _run(request: Request, plans: list[Plan]) -> int:
     name, tracking = _sweep_id(request, plans), request.jobs[0].settings.tracking
-    with address_in_environment(tracking.uri if tracking else None):
-        failures = _many(request, plans, name) if request.is_sweep else _one(request, name)
+    loader = JobLoader(request.composer.library.loader)
+    with address_in_environment(tracking.uri if tracking else None), app_context(request.config, loader) as context:
+        failures = _many(request, plans, name, context) if request.is_sweep else _one(request, name, context)
     if failures:
         print(f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr)
         return 1
@@ -56,7 +55,7 @@ def _run(request: Request, plans: list[Plan]) -> int:
     return 0
 
 
-def _one(request: Request, sweep: str) -> int:
+def _one(request: Request, sweep: str, context: HydraContext) -> int:
     settings = request.jobs[0].settings
 
     def work() -> float:
@@ -72,20 +71,20 @@ def _one(request: Request, sweep: str) -> int:
             print(f"  its charts:  {command_for(settings.tracking, 'ui')}")
         return headline(result).mean
 
-    run_alone(work, request.config, request.composer)
+    run_alone(work, request.config, context)
     return 0
 
 
-def _many(request: Request, plans: list[Plan], name: str) -> int:
+def _many(request: Request, plans: list[Plan], name: str, context: HydraContext) -> int:
     hydra, tracking = request.config.hydra, request.jobs[0].settings.tracking
     hydra.mode = RunMode.MULTIRUN
     if hydra.sweep.dir == "." and (request.is_search or "submitit_folder" in hydra.launcher):
         hydra.sweep.dir = str(Path("multirun", name).absolute())  # these plugins write files of their own
-    sweep = Sweep(name, request.config, request.composer)
-    sweep.context.callbacks.on_multirun_start(config=request.config, config_name=PRIMARY)
+    sweep = Sweep(name, request.config, context, request.composer.code_folders)
+    context.callbacks.on_multirun_start(config=request.config, config_name=hydra.job.config_name)
     try:
         if request.is_search:
-            print(f"Sweep {name}: searching {' '.join(request.space)}", flush=True)
+            print(f"Sweep {name}: searching {' '.join(request.space)}".rstrip(), flush=True)
             best = search(request, sweep)
             outcomes = list(sweep.outcomes.values())
         else:
@@ -97,7 +96,7 @@ def _many(request: Request, plans: list[Plan], name: str) -> int:
         if tracking:
             print("\nFinished jobs are kept: the same command runs the rest.", file=sys.stderr)
         raise
-    sweep.context.callbacks.on_multirun_end(config=request.config, config_name=PRIMARY)
+    context.callbacks.on_multirun_end(config=request.config, config_name=hydra.job.config_name)
 
     print(f"\n{closing_table(outcomes)}")
     if best:

@@ -14,6 +14,8 @@ def parser() -> argparse.ArgumentParser:
     add("overrides", nargs="*", help=argparse.SUPPRESS)
     add("-m", "--multirun", action="store_true", help="run every combination of the values, as in env=taxi,cliff")
     add("-cd", "--config-dir", metavar="DIR", help="a config folder of your own, searched before ./conf")
+    add("-cp", "--config-path", metavar="DIR", help="a config folder to use in place of ./conf")
+    add("-cn", "--config-name", metavar="NAME", help="a main file to use in place of its config.yaml")
     add("-c", "--cfg", choices=["job", "hydra", "all"], help="print the config in place of running")
     add("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
     add("-i", "--info", nargs="?", const="all", choices=_INFO, metavar="TOPIC", help=f"one of {', '.join(_INFO)}")
@@ -35,23 +37,26 @@ def main(argv: list[str]) -> int:
         raise McexpError(f"there is no option {unknown[0].partition('=')[0]}; settings are key=value, see --help")
 
     from mcexp.cli import describe
-    from mcexp.config.composition import composer_for
-    from mcexp.config.library import composing
+    from mcexp.config.composing import composing
+    from mcexp.config.composition import Composer
+    from mcexp.config.folders import user_folders
     from mcexp.sweep.request import requests_of
 
     with composing():
-        composer = composer_for(args.config_dir)
+        name = args.config_name or (args.config_path and "config")
+        words = [] if args.shell_completion else args.overrides
+        composer = Composer(user_folders(args.config_dir, args.config_path), words, name, args.multirun)
         requests = []
         if args.shell_completion:
             describe.completion(args.overrides, composer)
         elif args.help or args.hydra_help:
             describe.help_page(flags, args.overrides, composer, of_hydra=args.hydra_help)
         elif args.cfg or args.info == "config":
-            describe.configs(requests_of(args.overrides, composer, args.multirun), args.cfg or "job", args.package)
+            describe.configs(requests_of(args.overrides, composer), args.cfg or "job", args.package)
         elif args.info:
-            describe.info(requests_of(args.overrides, composer, args.multirun)[0], args.info)
+            describe.info(requests_of(args.overrides, composer)[0], args.info)
         else:
-            requests = requests_of(args.overrides, composer, args.multirun)
+            requests = requests_of(args.overrides, composer)
     if not requests:
         return 0
 

@@ -1,56 +1,52 @@
-"""Compose one job's config.
-
-Hydra picks the files, as its defaults list says. Merging them here, without Hydra's own large `hydra` node
-and once per choice of files, takes a few milliseconds a job where `hydra.compose` takes a hundred.
-"""
+"""Compose one job's config: merge its files, apply its overrides, and resolve it to plain data."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_repository import CachingConfigRepository
-from hydra._internal.defaults_list import create_defaults_list
-from hydra.core.override_parser.types import Override, OverrideType, ValueType
-from omegaconf import OmegaConf
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
-from mcexp.config.library import GROUPS, PRIMARY, Library, groups_named, stamp, user_folders
+from mcexp.config.folders import GROUPS, user_folders
+from mcexp.config.hydra_node import as_running, with_hydra
+from mcexp.config.library import Library, interpolated, known_keys
+from mcexp.config.merging import Merged, merge, part_keys
+from mcexp.config.overrides import grid_of, is_hydra, key_of, literal, words_of
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import CHOICES, settings_schema
+from mcexp.config.validate import CHOICES, EXTRA_KEYS, settings_schema
 from mcexp.errors import McexpError
-from mcexp.keys import PARTS
+from mcexp.schema import suggestion
 
-Choices = tuple[tuple[str, str | None], ...]
-
-
-@dataclass(frozen=True)
-class Merged:
-    """The files of one choice of options, merged, with interpolations still in place."""
-
-    data: dict[str, Any]
-    choices: dict[str, str | None]
-    own_keys: frozenset[str]  # settings that a part's own file declares, such as schedule.c
-    experiment_keys: frozenset[str]  # settings of parts that the experiment file gives
-    chosen_keys: frozenset[str]  # groups and settings that it, or any file of the user's, gives
+SEARCHPATH = "hydra.searchpath"
 
 
 @dataclass(frozen=True)
 class Composed:
     raw: dict[str, Any]  # resolved plain data, without `hydra` and `cases`
     dropped: frozenset[str]  # settings that the chosen parts do not have
+    helpers: dict[str, bool]  # keys that are there for interpolations alone, and whether this job has one for each
     experiment_keys: frozenset[str]
     chosen_keys: frozenset[str]  # all that is not left to a built-in default
 
 
 class Composer:
-    """Call its methods inside `library.composing()`."""
+    """Call it, and its methods, inside `composing()`."""
 
-    def __init__(self, folders: tuple[Path, ...]) -> None:
-        self.library = Library(folders)
-        self._repository = CachingConfigRepository(self.library)
-        self._merged: dict[Choices, Merged] = {}
+    def __init__(
+        self, folders: tuple[Path, ...], words: Sequence[str] = (), name: str | None = None, multirun: bool = False
+    ) -> None:
+        """Of the command's `words`, those about Hydra itself hold for all its jobs. `name` is its main file."""
+        searchpath = grid_of([word for word in words if key_of(word) == SEARCHPATH], list).get(SEARCHPATH, [None])
+        self.library = Library(folders, name, searchpath[0])
+        self.hydra_words = [word for word in words if is_hydra(word) and key_of(word) != SEARCHPATH]
+        self.multirun = multirun
+        self._hydra_choices = grid_of([word for word in self.hydra_words if "/" in key_of(word)], list)
+        self._merged: dict[tuple[tuple[str, str | None], ...], Merged] = {}
+        self._masters: dict[tuple[str, ...], DictConfig] = {}
 
     @property
     def code_folders(self) -> tuple[Path, ...]:
@@ -58,97 +54,109 @@ class Composer:
         near = [path for folder in self.library.folders for path in (folder, folder.parent)]
         return tuple(dict.fromkeys([Path.cwd(), *near]))
 
-    def is_group(self, key: str) -> bool:
-        return key in GROUPS or ("." not in key and key != "hydra" and self.library.group_exists(key))
-
     def merged(self, overrides: Mapping[str, Any]) -> Merged:
-        choices = tuple((key, _option(key, value)) for key, value in overrides.items() if self.is_group(key))
-        if choices not in self._merged:
-            self._merged[choices] = self._merge(choices)
-        return self._merged[choices]
+        typed = {key: _option(key, value) for key, value in overrides.items() if self.library.is_group(key)}
+        if (choice := tuple(typed.items())) not in self._merged:
+            ours = {group: option for group, option in typed.items() if group in GROUPS}
+            listed = GROUPS if ours == typed else self.merged(ours).choices
+            words = [
+                f"~{group}" if option is None else f"{'+' * (group not in listed)}{group}={literal(option)}"
+                for group, option in typed.items()
+            ]
+            hydras = [word for word in self.hydra_words if key_of(word) in self._hydra_choices]
+            self._merged[choice] = merge(self.library, words + hydras, typed)
+        return self._merged[choice]
 
-    def compose(self, overrides: Mapping[str, Any], moment: dict[str, Any]) -> Composed:
-        """`moment` keeps what `${now:}` gave, so that the jobs of one command agree on it."""
+    def master(self, overrides: Mapping[str, Any]) -> DictConfig:
+        """Hydra's own composition of the same files, for the sake of its `hydra` node."""
+        words = tuple(dict.fromkeys([*self.merged(overrides).words, *self.hydra_words]))
+        if words not in self._masters:
+            master = self.library.loader.load_configuration(self.library.primary(), list(words), RunMode.MULTIRUN)
+            master.hydra.job.config_name = self.library.name
+            master.hydra.help.template = master.hydra.hydra_help.template = ""  # the node is copied for every job
+            self._masters[words] = master
+        return self._masters[words]
+
+    def compose(self, overrides: Mapping[str, Any], number: int, resolver_cache: dict[str, Any]) -> Composed:
+        """`resolver_cache` keeps what `${now:}` gave, so that the jobs of one command agree on it."""
         merged = self.merged(overrides)
         data = {key: value for key, value in merged.data.items() if key not in ("hydra", "cases")}
-        runtime = {"cwd": str(Path.cwd()), "choices": merged.choices}
-        config = OmegaConf.create({**data, "hydra": {"runtime": runtime, "job": {"name": "mcexp"}}})
-        dropped = set()
-        for key, value in overrides.items():
-            group = key.partition(".")[0]
-            if group in GROUPS and group != key and group != "experiment" and not data.get(group):
-                dropped.add(key)
-            elif not self.is_group(key):
-                OmegaConf.update(config, key, _local(value), force_add=True)
-        OmegaConf.set_cache(config, defaultdict(dict, moment))
-        raw: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=False)
-        moment.update(OmegaConf.get_cache(config))
-        del raw["hydra"]
+        values = {key: value for key, value in overrides.items() if not self.library.is_group(key)}
+        lapsed = {key for key in values if (group := key.partition(".")[0]) in GROUPS[:-1] and not data.get(group)}
+        if needs_hydra := "${hydra" in f"{data} {values}":
+            config = with_hydra(data, self.master(overrides), words_of(overrides), number)
+        else:
+            config = OmegaConf.create(data)
+        for key in (key for key in values if key not in lapsed):
+            OmegaConf.update(config, key, values[key], force_add=True)
+        OmegaConf.set_cache(config, defaultdict(dict, resolver_cache))
+        is_sweep = self.multirun or "cases" in merged.data or "params" in merged.data["hydra"].get("sweeper", {})
+        with as_running(config, is_sweep) if needs_hydra else nullcontext():
+            raw: Any = {str(key): _resolved(config, key) for key in config if key != "hydra"}
+        resolver_cache.update(OmegaConf.get_cache(config))
         if "experiment" in raw:
             raise McexpError("experiment has no settings of its own; choose one with experiment=NAME")
-        for key in _part_keys(raw) - merged.own_keys:
-            group, _, name = key.partition(".")
-            if not self._takes(group, raw[group], name):
-                del raw[group][name]
-                dropped.add(key)
-        return Composed(raw, frozenset(dropped), merged.experiment_keys, merged.chosen_keys.union(overrides))
+        referred = interpolated(f"{merged.data} {values} {self.hydra_words}")
+        helpers = self._helpers(raw, merged, referred)
+        dropped = {key for key in part_keys(raw) - merged.own_keys - helpers.keys() if not self._takes(raw, key)}
+        for group, _, name in (key.partition(".") for key in dropped):
+            del raw[group][name]
+        chosen = frozenset(merged.chosen_keys.union(overrides))
+        return Composed(raw, frozenset(dropped | lapsed), helpers, frozenset(merged.experiment_keys), chosen)
 
     def settings_by_option(self, group: str) -> dict[str, list[str]]:
         """The settings that each option of a group declares."""
-        options = self.library.get_group_options(group)
-        return {option: list(self.merged({group: option}).data.get(group, {})) for option in options}
+        return {name: list(self.merged({group: name}).data.get(group, {})) for name in self.library.options(group)}
 
-    def _takes(self, group: str, part: dict[str, Any], name: str) -> bool:
-        """Whether a part has a setting that its YAML file leaves out."""
-        target = part.get("_target_")
+    def _helpers(self, raw: dict[str, Any], merged: Merged, referred: set[str]) -> dict[str, bool]:
+        """A key that is no setting is a typo, unless an interpolation refers to it."""
+        helpers = {}
+        for key in raw.keys() - known_keys():
+            if (is_used := _is_among(key, referred)) or _is_among(key, self.library.interpolated):
+                helpers[key] = is_used
+            elif key in merged.files:
+                is_typo = get_close_matches(key, known_keys(), cutoff=0.8)
+                mend = suggestion(key, known_keys()) if is_typo else f"remove it, or use it as ${{{key}}}"
+                raise McexpError(f"{merged.files[key]}.yaml sets {key}, which is not a setting; {mend}")
+        for key in part_keys(raw):
+            name = key.partition(".")[2]
+            is_ours = name in ("name", "_target_", *EXTRA_KEYS.values())
+            if (_is_among(key, referred) or name in referred) and not is_ours and not self._takes(raw, key):
+                helpers[key] = True
+        return helpers
+
+    def _takes(self, raw: Mapping[str, Any], key: str) -> bool:
+        """Whether a part has this setting, even if its YAML file leaves it out."""
+        group, _, name = key.partition(".")
+        target = raw[group].get("_target_")
         if not isinstance(target, str):
             return True  # validation has a better message
         optional = {"algorithm": CHOICES, "env": () if target.startswith("mcexp.") else ("rollouts",)}
         declared = settings_schema(load_function(target, self.code_folders), group)
         return name in declared or name in optional.get(group, ())
 
-    def _merge(self, choices: Choices) -> Merged:
-        overrides = [_group_override(group, option) for group, option in choices]
-        listed = create_defaults_list(self._repository, PRIMARY, overrides, prepend_hydra=True, skip_missing=False)
-        layers: list[dict[str, Any]] = []
-        own: set[str] = set()
-        experiment: set[str] = set()
-        theirs = set(self.library.project_groups)
-        for default in listed.defaults:
-            path, package = str(default.config_path), default.package or ""
-            if path.startswith("hydra/") and package.startswith("hydra"):
-                continue
-            loaded = self._repository.load_config(path)
-            assert loaded is not None
-            layer = _local(OmegaConf.to_container(loaded.config))
-            for name in reversed(package.split(".") if package else []):
-                layer = {name: layer}
-            _refuse_bare_options(layer, path)
-            layers.append(layer)
-            own |= {key for key in _part_keys(layer) if key.partition(".")[0] in (package, path.split("/")[0])}
-            if path.startswith("experiment/"):
-                experiment |= _part_keys(layer)
-            if path.startswith("experiment/") or loaded.provider != "main":
-                theirs |= _part_keys(layer) | groups_named(loaded)
-        data: Any = OmegaConf.to_container(OmegaConf.merge(*layers))
-        chosen = dict(listed.overrides.known_choices)
-        # Another file's settings for a group do not turn that group on.
-        if chosen.get("tracking") in ("none", None):
-            data["tracking"] = {}
-        if "_target_" not in (data.get("behaviour") or {}) and not chosen.get("behaviour"):
-            data.pop("behaviour", None)
-        return Merged(data, chosen, frozenset(own), frozenset(experiment), frozenset(theirs))
+
+_kept: dict[object, tuple[Composer, object]] = {}
 
 
-def composer_for(config_dir: str | Path | None) -> Composer:
+def composer_for(config_dir: str | Path | None, words: Sequence[str] = ()) -> Composer:
     """A composer that is kept for the next call, until a YAML file changes."""
-    folders = user_folders(config_dir)
-    return _kept(folders, stamp(folders))
+    folders, words = user_folders(config_dir), tuple(filter(is_hydra, words))
+    composer, stamp = _kept.get(asked := (Path.cwd(), folders, words), (None, None))
+    if composer is None or stamp != composer.library.stamp():
+        composer = Composer(folders, words)
+        _kept.clear()
+        _kept[asked] = composer, composer.library.stamp()
+    return composer
 
 
-@lru_cache(maxsize=4)
-def _kept(folders: tuple[Path, ...], _stamp: object) -> Composer:
-    return Composer(folders)
+def _resolved(config: DictConfig, key: Any) -> Any:
+    value = "???" if OmegaConf.is_missing(config, key) else config[key]
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def _is_among(key: str, referred: set[str]) -> bool:
+    return any(f"{other}.".startswith(f"{key}.") for other in referred)
 
 
 def _option(group: str, value: Any) -> str | None:
@@ -161,29 +169,3 @@ def _option(group: str, value: Any) -> str | None:
     if "://" in str(value):
         raise McexpError(f"{group} takes the name of an option; an address belongs in tracking.uri=...")
     return None if value is None else str(value)
-
-
-def _group_override(group: str, option: str | None) -> Override:
-    listed = group in GROUPS or group.startswith("hydra/")
-    kind = OverrideType.DEL if option is None else OverrideType.CHANGE if listed else OverrideType.ADD
-    return Override(kind, group, ValueType.ELEMENT, option)
-
-
-def _part_keys(data: Mapping[str, Any]) -> set[str]:
-    parts = {group: data[group] for group in PARTS if isinstance(data.get(group), dict)}
-    return {f"{group}.{name}" for group, part in parts.items() for name in part}
-
-
-def _refuse_bare_options(layer: Mapping[str, Any], path: str) -> None:
-    for group in GROUPS:
-        if not isinstance(value := layer.get(group), dict | None):
-            raise McexpError(
-                f"{path}.yaml sets `{group}: {value}`; put `- override /{group}: {value}` under `defaults:`"
-            )
-
-
-def _local(value: Any) -> Any:
-    """Point `${hydra:x}` at this config's own `hydra.x`, in place of the running app's."""
-    if isinstance(value, dict):
-        return {key: _local(inner) for key, inner in value.items()}
-    return value.replace("${hydra:", "${hydra.") if isinstance(value, str) else value

@@ -8,14 +8,14 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from mcexp.config.composing import composing
 from mcexp.config.composition import Composer, composer_for
 from mcexp.config.idle import AN_AVERAGE, idle_keys
-from mcexp.config.library import composing
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.settings import Settings
 from mcexp.config.validate import UNSTORED, validated
 from mcexp.errors import McexpError
-from mcexp.keys import PARTS
+from mcexp.keys import PARTS, without
 from mcexp.schema import suggestion
 
 _ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report")
@@ -24,7 +24,9 @@ _ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report"
 @dataclass(frozen=True)
 class Job:
     overrides: dict[str, Any]  # those that apply to it
+    number: int  # its place in the grid
     raw: dict[str, Any]  # the composed config
+    helpers: list[str]  # the keys of `raw` that are there for interpolations alone
     settings: Settings
     asked: frozenset[str]  # every key that the command or an experiment file sets for it
     unused: frozenset[str]  # those that do not apply to it
@@ -33,29 +35,28 @@ class Job:
 
 def settings_from(overrides: Sequence[str], config_dir: str | Path | None = None) -> Settings:
     """One job from command-line overrides. Safe in notebooks, on threads and inside another Hydra app."""
+    if not all(isinstance(word, str) for word in overrides):
+        raise McexpError('give each override as text, as in mcexp.run("env=taxi", "trials=10")')
     with composing():
-        composer = composer_for(config_dir)
+        composer = composer_for(config_dir, overrides)
         jobs = jobs_of(overrides, composer)
     if len(jobs) > 1:
         raise McexpError(f"these settings describe {len(jobs)} jobs; give one value a key, or sweep with `mcexp -m`")
     return jobs[0].settings
 
 
-def jobs_of(words: Sequence[str], composer: Composer) -> list[Job]:
+def jobs_of(words: Sequence[str], composer: Composer, with_files_grid: bool = True) -> list[Job]:
     """Every distinct job of a command, checked. A key that applies to none of them is refused."""
-    if not all(isinstance(word, str) for word in words):
-        raise McexpError('give each override as text, as in mcexp.run("env=taxi", "trials=10")')
-    command = grid_of([word for word in words if not is_hydra(word)], composer.library)
-    points = [
-        point
-        for experiment in _points({key: command[key] for key in ["experiment"] if key in command})
-        for point in _study(command | {key: [name] for key, name in experiment.items()}, words, composer)
-    ]
-    moment: dict[str, Any] = {}
+    command = grid_of([word for word in words if not is_hydra(word)], composer.library.options)
+    points: list[dict[str, Any]] = []
+    for experiment in _points({key: command[key] for key in ["experiment"] if key in command}):
+        one = command | {key: [name] for key, name in experiment.items()}
+        points += _study(one, composer) if with_files_grid else _points(one)
+    resolver_cache: dict[str, Any] = {}
     jobs = []
-    for point in points:
+    for number, point in enumerate(points):
         try:
-            jobs.append(job_at(point, composer, moment))
+            jobs.append(job_at(point, composer, number, resolver_cache))
         except McexpError as error:
             varying = {key: point[key] for key in point if any(other.get(key) != point[key] for other in points)}
             raise McexpError(f"in the job {' '.join(words_of(varying))}: {error}" if varying else error) from None
@@ -67,22 +68,24 @@ def jobs_of(words: Sequence[str], composer: Composer) -> list[Job]:
     return list(distinct.values())
 
 
-def job_at(overrides: Mapping[str, Any], composer: Composer, moment: dict[str, Any]) -> Job:
-    composed = composer.compose(overrides, moment)
+def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolver_cache: dict[str, Any]) -> Job:
+    composed = composer.compose(overrides, number, resolver_cache)
     given = {key for key, value in overrides.items() if value is not None or key in composed.dropped}
-    given = {key for key in given if key in PARTS or not composer.is_group(key)}
+    given = {key for key in given if key in PARTS or not composer.library.is_group(key)}
     asked = frozenset(given | composed.experiment_keys | composed.dropped)
     idle = idle_keys(composed.raw, composer.code_folders)
     reasons = {key: why for key in asked if (why := idle.get(key) or idle.get(key.partition(".")[0]))}
     if overrides.get("step_size") == "sample_average" and reasons.get("step_size") == AN_AVERAGE:
         asked -= {"step_size"}  # true, if needless
     if reasons.keys() & overrides.keys():  # back to their defaults, so that jobs which differ only in them merge
-        composed = composer.compose({key: value for key, value in overrides.items() if key not in reasons}, moment)
-    settings = validated(composed.raw, composer.code_folders)
+        kept = {key: value for key, value in overrides.items() if key not in reasons}
+        composed = composer.compose(kept, number, resolver_cache)
+    settings = validated(without(composed.raw, composed.helpers), composer.code_folders)
     settings = replace(settings, open_keys=_open_keys(settings.config, composed.chosen_keys))
-    unused = frozenset(key for key in asked if key in reasons or not _applies(key, settings))
+    helping = {key for key in asked if composed.helpers.get(key) or composed.helpers.get(key.partition(".")[0])}
+    unused = frozenset(key for key in asked - helping if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}
-    return Job(applied, composed.raw, settings, asked, unused, reasons)
+    return Job(applied, number, composed.raw, list(composed.helpers), settings, asked, unused, reasons)
 
 
 def _open_keys(config: Mapping[str, Any], chosen: frozenset[str]) -> frozenset[str]:
@@ -108,6 +111,7 @@ def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Com
     for job in jobs:
         for key in sorted(job.unused - used):
             group, _, name = key.partition(".")
+            name = name if group in PARTS else ""
             options = composer.settings_by_option(group) if name else {}
             name = name.partition(".")[0]
             owners = [option for option, names in options.items() if name in names]
@@ -122,6 +126,8 @@ def _why_unused(key: str, owners: list[str], job: Job) -> str:
     group, config = key.partition(".")[0], job.settings.config
     if key in job.reasons:
         return f"{key} does not apply to {job.reasons[key]}"
+    if group in job.helpers:
+        return f"{key} is not a setting, and no file of this job uses it as ${{{key}}}; remove it"
     if group == "episodes":
         return "episodes does not apply under a budget of steps; give one of the two"
     if group in config and owners and config[group]["name"] not in owners:
@@ -138,7 +144,7 @@ def _applies(key: str, settings: Settings) -> bool:
     return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
 
 
-def study_in_file(command: Grid, words: Sequence[str], composer: Composer) -> tuple[dict[str, Any], list[Any]]:
+def study_in_file(command: Grid, composer: Composer) -> tuple[dict[str, Any], list[Any]]:
     """The `hydra.sweeper.params` and `cases` of the command's experiment file."""
     data = composer.merged({key: command[key][0] for key in ["experiment"] if key in command}).data
     params, cases = (((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {}, data.get("cases") or [])
@@ -146,16 +152,16 @@ def study_in_file(command: Grid, words: Sequence[str], composer: Composer) -> tu
         raise McexpError("hydra.sweeper.params must map keys to values, as in `env: taxi,cliff`")
     if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
         raise McexpError("cases must be a list of mappings, as in `- {env: cliff, algorithm: sarsa}`")
-    if any(key_of(word).startswith("hydra.sweeper.params") for word in words):
+    if any(key_of(word).startswith("hydra.sweeper.params") for word in composer.hydra_words):
         raise McexpError("give the sweep's keys directly, as in -m env=taxi,cliff, not through hydra.sweeper.params")
     return params, cases
 
 
-def _study(command: Grid, words: Sequence[str], composer: Composer) -> Iterator[dict[str, Any]]:
+def _study(command: Grid, composer: Composer) -> Iterator[dict[str, Any]]:
     """The command line wins over a case, and a case over the file's grid."""
-    params, listed = study_in_file(command, words, composer)
-    grid = grid_in_file(params, composer.library)
-    cases = [point for case in listed for point in _points(grid_in_file(case, composer.library))] or [{}]
+    params, listed = study_in_file(command, composer)
+    grid = grid_in_file(params, composer.library.options)
+    cases = [point for case in listed for point in _points(grid_in_file(case, composer.library.options))] or [{}]
     _refuse_huge(len(cases) * prod(map(len, (grid | command).values())))
     for typed in _points(command):
         for case in _selected(cases, typed):

@@ -13,13 +13,14 @@ from mcexp.bounds import Between, Count
 from mcexp.config.settings import Settings, Tracking
 from mcexp.config.user_code import blamed, load_function
 from mcexp.engine.method import Method
-from mcexp.engine.part import OFFERS, Part, arguments, update_kind
+from mcexp.engine.part import OFFERS, Part, update_kind
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS
 from mcexp.learning import off_policy, step_sizes, temporal_difference
-from mcexp.schema import checked, described
+from mcexp.schema import arguments, checked, described
 
 CHOICES = ("goal", "learn", "visit", "ties", "truncation", "starts", "initial_value", "off_policy")
+EXTRA_KEYS = {"env": "rollouts", "algorithm": "sampling"}
 UNSTORED = {"env.action_mask": "auto"}  # left out of a config, so that runs from before the setting are the same runs
 Amount = Annotated[int, Between(1, 10**15)]
 
@@ -119,7 +120,7 @@ def _group(
     if not isinstance(target, str):
         raise McexpError(f"{group}'s YAML file names no function; add `_target_: my_file.my_function`")
     name = str(given.pop("name", target.rpartition(".")[2]))
-    extra = {"env": "rollouts", "algorithm": "sampling"}.get(group)
+    extra = EXTRA_KEYS.get(group)
     if extra and extra in given:
         also = {**also, extra: arguments(ExtraKeys)[extra]}
         checked({extra: given[extra]}, {extra: also[extra]}, f"{group}.")  # first, as it may pick the function
@@ -153,6 +154,10 @@ def _check_rule(config: Mapping[str, Any], update: Part, step_size: Part) -> Non
         )
     if rule is off_policy.control and (sampling != "weighted" or not control):
         raise McexpError(f"{name} is weighted control alone; for the other estimators use off_policy_prediction")
+    if weighs and rule is not off_policy.control and rule.__name__ != algorithm.get("sampling", rule.__name__):
+        raise McexpError(
+            f"this config names its estimator; for sampling={sampling}, add algorithm=off_policy_prediction"
+        )
     if update.is_weighted and step_size.function is not step_sizes.sample_average:
         raise McexpError(
             f"{sampling} sampling is itself an average, so it cannot take "

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from mcexp.engine.part import OFFERS, Part, arguments
+from mcexp.engine.part import OFFERS, Part
+from mcexp.schema import arguments
 
 
 def adapter(part: Part, kind: str, tables: Sequence[str] = ()) -> Callable[..., Any]:

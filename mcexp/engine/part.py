@@ -3,11 +3,11 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from mcexp.engine.agent import Table
 from mcexp.errors import McexpError
+from mcexp.schema import arguments
 
 # What the loop can hand to a part of each kind. A part takes those it needs, by name, and then its settings.
 OFFERS = {
@@ -26,16 +26,6 @@ OFFERS = {
     "after_episode": ("agent", "rng", "episode"),
 }
 _GATHERING = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
-
-
-@cache
-def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(function, eval_str=True).parameters
-    except NameError as error:
-        raise McexpError(
-            f"the annotations of {function.__name__} are its schema, so import {error.name} at run time"
-        ) from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from typing import Any
 
 from mcexp.engine.agent import set_value
 from mcexp.engine.compile.description import KNOWN_TO_NUMBA, Description
-from mcexp.engine.part import Part, arguments, update_kind
+from mcexp.engine.part import Part, update_kind
+from mcexp.schema import arguments
 
 
 def uses_step_size(part: Part) -> bool:

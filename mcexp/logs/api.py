@@ -16,7 +16,7 @@ from mcexp.logs import printing
 from mcexp.logs.estimation import Estimate, estimate_from
 from mcexp.logs.explain import explanation
 from mcexp.logs.frames import pair_frame, state_frame
-from mcexp.logs.options import Options
+from mcexp.logs.options import estimate_options
 from mcexp.logs.reading import Columns, read_log
 from mcexp.logs.target import with_target
 from mcexp.version import __version__
@@ -50,7 +50,7 @@ def estimate(
     The keywords are those of `mcexp estimate --help`. `frame.attrs` holds the `headline` and `notes`, the
     `explanation` if asked for, and the `run_id` if tracked.
     """
-    options = Options(visit, gamma, alpha, sampling, cut, learn)
+    options = estimate_options(visit=visit, gamma=gamma, alpha=alpha, sampling=sampling, cut=cut, learn=learn)
     listed = terminal if isinstance(terminal, list) else [] if terminal is None else [terminal]
     terminal_states = [label_text(state) for state in listed]
     inputs = {"log": _loaded(path_or_frame)}

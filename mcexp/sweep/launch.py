@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from mcexp.config.build import build, usable_cores
-from mcexp.config.composition import Composer
 from mcexp.config.jobs import Job
 from mcexp.errors import McexpError
 from mcexp.planning import Plan, plan, reuse
 from mcexp.record.names import run_name
-from mcexp.sweep.hydra_app import context_of, ticket
+from mcexp.sweep.hydra_app import packed
 from mcexp.sweep.outcome import Outcome
-from mcexp.sweep.worker import OPEN_KEYS, Worker, reason
+from mcexp.sweep.worker import Worker, outcome_of, reason
 from mcexp.tracking.run import MEMBER_OF, sweep_tags
 from mcexp.tracking.store import open_store
 
@@ -32,15 +33,14 @@ def check(jobs: Sequence[Job], plans: Sequence[Plan]) -> None:
 
 
 class Sweep:
-    def __init__(self, name: str, config: DictConfig, composer: Composer) -> None:
+    def __init__(self, name: str, config: DictConfig, context: HydraContext, folders: tuple[Path, ...]) -> None:
         self.name = name
         self.config = config
         self.outcomes: dict[str, Outcome] = {}  # by identity and experiment
-        self.worker = Worker(name, composer.code_folders)
-        self.context = context_of(config, composer)
+        self.context = context
         self._kind = str(config.hydra.launcher._target_).rpartition(".")[2]
         self._launched = 0
-        self._launcher = Plugins.instance().instantiate_launcher(self.context, self.worker, config)
+        self._launcher = Plugins.instance().instantiate_launcher(context, Worker(name, folders), config)
 
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
         """The outcome of each job. Those that have finished before are not launched."""
@@ -62,10 +62,9 @@ class Sweep:
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
         threads = self._threads(len(jobs))
-        how = [{"workers": job.settings.workers or threads, OPEN_KEYS: sorted(job.settings.open_keys)} for job in jobs]
-        tickets = [ticket(replace(job, raw=job.raw | keys)) for job, keys in zip(jobs, how, strict=True)]
+        shared = [replace(job, raw=job.raw | {"workers": job.settings.workers or threads}) for job in jobs]
         try:
-            return self._submit(tickets, list(map(_name, jobs)))
+            return self._submit(shared)
         except KeyboardInterrupt:
             if self._kind != "BasicLauncher":
                 self._mark_killed(jobs[0])
@@ -75,13 +74,14 @@ class Sweep:
         except Exception as error:
             raise McexpError(f"the launcher failed: {reason(error, traced=False)}") from None
 
-    def _submit(self, tickets: list[list[str]], names: list[str]) -> list[Outcome]:
-        first, self._launched = self._launched, self._launched + len(tickets)
+    def _submit(self, jobs: list[Job]) -> list[Outcome]:
+        words, names = list(map(packed, jobs)), list(map(_name, jobs))
+        first, self._launched = self._launched, self._launched + len(jobs)
         if self._kind in ("LocalLauncher", "SlurmLauncher"):
             from mcexp.sweep.submitit_jobs import outcomes_of
 
-            return outcomes_of(self._launcher, tickets, names, first)
-        return [returned.return_value for returned in self._launcher.launch(tickets, initial_job_idx=first)]
+            return outcomes_of(self._launcher, words, names, first)
+        return list(map(outcome_of, self._launcher.launch(words, initial_job_idx=first), names))
 
     def _after_death(self, jobs: list[Job]) -> list[Outcome]:
         """Joblib abandons every job when one process dies. Halve the unfinished ones until it is alone."""

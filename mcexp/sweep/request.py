@@ -1,5 +1,6 @@
 """What a command asks for, checked as far as that can be done without building anything."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,12 @@ from mcexp.config.composition import Composer
 from mcexp.config.jobs import Job, jobs_of, study_in_file
 from mcexp.config.overrides import grid_of, is_hydra, key_of, parsed, words_of
 from mcexp.errors import McexpError
+from mcexp.keys import flattened
 from mcexp.paper.options import report_options
 from mcexp.sweep.hydra_app import hydra_config
 from mcexp.sweep.slurm import requeue_on_timeout
+
+_SPACE = re.compile(r"^hydra\.sweeper\..*(param|space)")  # a sweeper's own way to be told what to search
 
 
 @dataclass(frozen=True)
@@ -27,46 +31,54 @@ class Request:
     words: list[str]
     is_sweep: bool
     report: dict[str, Any]  # the arguments of the report that ends it, if any
-    space: list[str]  # the words that a search's sweeper chooses from
-
-    @property
-    def is_search(self) -> bool:
-        return bool(self.space)
+    is_search: bool  # a sweeper of Hydra's chooses the jobs
+    space: list[str]  # the words that it chooses from
+    stated: set[str]  # the keys under `hydra` that the user has set
 
 
-def requests_of(words: Sequence[str], composer: Composer, multirun: bool) -> list[Request]:
-    """One study for each experiment that the command names. Call it inside `composing()`."""
+def requests_of(words: Sequence[str], composer: Composer) -> list[Request]:
+    """One for each experiment that the command names. Call it inside `composing()`."""
     rest = [word for word in words if key_of(word) != "experiment"]
-    named = grid_of([word for word in words if key_of(word) == "experiment"], composer.library)
+    named = grid_of([word for word in words if key_of(word) == "experiment"], composer.library.options)
     if not named:
-        return [_request(rest, composer, multirun)]
-    return [_request([*words_of({"experiment": name}), *rest], composer, multirun) for name in named["experiment"]]
+        return [_request(rest, {}, composer)]
+    return [_request(rest, {"experiment": name}, composer) for name in named["experiment"]]
 
 
-def _request(words: list[str], composer: Composer, multirun: bool) -> Request:
-    chosen = grid_of([w for w in words if key_of(w) in ("experiment", "hydra/sweeper")], composer.library)
-    params, cases = study_in_file(chosen, words, composer)
-    sweeper = composer.merged({key: values[0] for key, values in chosen.items()}).choices["hydra/sweeper"]
-    space = []
-    if sweeper != "basic":
+def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -> Request:
+    words = [*words_of(experiment), *words]
+    params, cases = study_in_file({key: [name] for key, name in experiment.items()}, composer)
+    sweeper = composer.merged(experiment).choices["hydra/sweeper"]
+    is_search, space = sweeper != "basic", []
+    if is_search:
         if cases:
             raise McexpError(f"hydra/sweeper={sweeper} chooses its own jobs; remove the experiment's cases")
-        words = list({key_of(w): w for w in [*(f"{key}={text}" for key, text in params.items()), *words]}.values())
+        in_file = [f"{key}={text}" for key, text in params.items() if not isinstance(text, dict)]
+        words = list({key_of(word): word for word in [*in_file, *words]}.values())
         space = [word for word in words if _is_swept(word)]
-        if not space:
-            raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
-    jobs = jobs_of([_sample(word) if word in space else word for word in words], composer)
+    jobs = jobs_of(
+        [_sample(word) if word in space else word for word in words], composer, with_files_grid=not is_search
+    )
     if len({job.settings.tracking and job.settings.tracking.uri for job in jobs}) > 1:
         raise McexpError("the jobs of a sweep must share one tracking address; run a command for each")
-    config = hydra_config(words, jobs[0], composer)
-    in_files = composer.merged(jobs[0].overrides).data["hydra"].get("launcher", {})
-    requeue_on_timeout(config, {*in_files, *(key_of(word).removeprefix("hydra.launcher.") for word in words)})
-    is_sweep = bool(multirun or params or cases or config.hydra.mode == RunMode.MULTIRUN)
+    config = hydra_config(jobs[0], composer)
+    stated = {
+        *flattened(composer.merged(jobs[0].overrides).data["hydra"], "hydra."),
+        *map(key_of, composer.hydra_words),
+    }
+    if "params" in config.hydra.sweeper:  # the rest are part of the jobs, or of the space
+        config.hydra.sweeper.params = {
+            key: own for key, own in params.items() if is_search and isinstance(own, dict)
+        } or None
+    if is_search and not space and not any(_SPACE.search(key) for key in stated):
+        raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
+    requeue_on_timeout(config, stated)
+    is_sweep = bool(composer.multirun or params or cases or config.hydra.mode == RunMode.MULTIRUN)
     if not is_sweep and (swept := next(filter(_is_swept, words), None)):
         raise McexpError(f"{swept} has several values; add -m to run them all")
     if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":
         raise McexpError(f"hydra/launcher={launcher} launches only sweeps; add -m")
-    return Request(jobs, config, composer, words, is_sweep, _report(jobs[0]), space)
+    return Request(jobs, config, composer, words, is_sweep, _report(jobs[0]), is_search, space, stated)
 
 
 def _report(job: Job) -> dict[str, Any]:

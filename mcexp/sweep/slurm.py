@@ -22,7 +22,7 @@ def is_slurm(config: DictConfig) -> bool:
 
 def requeue_on_timeout(config: DictConfig, stated: Container[str]) -> None:
     """The plugin's default is never, since most programs cannot resume. `stated` has the keys that the user set."""
-    if is_slurm(config) and "max_num_timeout" not in stated:
+    if is_slurm(config) and "hydra.launcher.max_num_timeout" not in stated:
         config.hydra.launcher.max_num_timeout = config.hydra.launcher.max_num_timeout or REQUEUES
 
 

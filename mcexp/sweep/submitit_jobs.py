@@ -6,25 +6,19 @@ Left alone, that launcher gives up at the first job that dies, and leaves the ot
 import sys
 from collections.abc import Sequence
 from typing import Any
-from unittest.mock import patch
 
 import submitit
 from hydra.plugins.launcher import Launcher
 
+from mcexp.config.hydra_internals import submit_without_waiting
 from mcexp.sweep.outcome import Outcome
+from mcexp.sweep.worker import outcome_of
 
 
-def outcomes_of(launcher: Launcher, tickets: Sequence[list[str]], names: Sequence[str], first: int) -> list[Outcome]:
+def outcomes_of(launcher: Launcher, jobs: Sequence[list[str]], names: Sequence[str], first: int) -> list[Outcome]:
     submitted: list[Any] = []
-    map_array = submitit.AutoExecutor.map_array
-
-    def submit_without_waiting(*arguments: Any) -> list[Any]:
-        submitted.extend(map_array(*arguments))
-        return []
-
     try:
-        with patch.object(submitit.AutoExecutor, "map_array", submit_without_waiting):
-            launcher.launch(tickets, initial_job_idx=first)
+        submit_without_waiting(lambda: launcher.launch(jobs, initial_job_idx=first), submitted)
         return [_outcome(job, name).announced() for job, name in zip(submitted, names, strict=True)]
     except KeyboardInterrupt:
         print("\nCancelling the submitted jobs.", file=sys.stderr)
@@ -38,7 +32,6 @@ def outcomes_of(launcher: Launcher, tickets: Sequence[list[str]], names: Sequenc
 
 def _outcome(job: Any, name: str) -> Outcome:
     try:
-        outcome: Outcome = job.result().return_value
+        return outcome_of(job.result(), name)
     except (submitit.core.utils.UncompletedJobError, submitit.core.utils.FailedJobError):
         return Outcome(name, error=f"its process was killed or ran out of time or memory; see {job.paths.stderr}")
-    return outcome

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import JobReturn
 from omegaconf import DictConfig, OmegaConf
 
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
 from mcexp.job import run_job
+from mcexp.keys import without
 from mcexp.record.names import run_name
 from mcexp.secrecy import scrubbed
 from mcexp.stats.headline import headline
 from mcexp.sweep.console import progress_bar
+from mcexp.sweep.hydra_app import value_of
 from mcexp.sweep.outcome import Outcome
-
-OPEN_KEYS = "open_keys"
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,24 @@ class Worker:
 
     def __call__(self, config: DictConfig) -> Outcome:
         raw: Any = OmegaConf.to_container(config)
-        name = " ".join(HydraConfig.get().overrides.task)
+        hydra: Any = HydraConfig.get()
+        name, notes = " ".join(OmegaConf.to_container(hydra.overrides.task)), hydra.runtime.mcexp  # type: ignore[arg-type]
         try:
             with chdir(self.working_folder):
-                open_keys = frozenset(raw.pop(OPEN_KEYS))
-                settings = replace(validated(raw, self.folders), open_keys=open_keys)
-                name = run_name(settings.config)
+                settings = validated(without(raw, notes.helpers), self.folders)
+                settings, name = replace(settings, open_keys=frozenset(notes.open_keys)), run_name(settings.config)
                 with progress_bar(name, os.getpid() == self.parent and not settings.debug) as on_progress:
                     result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
-            outcome = Outcome(name, result.run_id, headline(result), tuple(result.notes))
-        except Exception as error:  # one job's failure must not stop the rest
-            outcome = Outcome(name, error=reason(error))
-        return outcome.announced()
+        except Exception as error:  # Hydra notes the failure and goes on. Launchers may store it, so it holds no secret
+            raise McexpError(Outcome(name, error=reason(error)).announced().error) from None
+        return Outcome(name, result.run_id, headline(result), tuple(result.notes)).announced()
+
+
+def outcome_of(returned: JobReturn, name: str) -> Outcome:
+    try:
+        return value_of(returned)
+    except Exception as error:
+        return Outcome(name, error=reason(error, traced=False))
 
 
 def reason(error: Exception, traced: bool = True) -> str:

@@ -14,9 +14,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
 from mcexp import McexpError
+from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
 from mcexp.config.jobs import settings_from
-from mcexp.config.library import composing
 from mcexp.files.places import BUILT_IN
 from tests.cli.commands import write
 
@@ -37,7 +37,7 @@ def test_the_quick_composition_equals_hydras_own():
         with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
             expected = hydra.compose("config", [f"{key}={value}" for key, value in chosen.items()])
         with composing():
-            assert composer_for(None).compose(chosen, {}).raw == OmegaConf.to_container(expected, resolve=True)
+            assert composer_for(None).compose(chosen, 0, {}).raw == OmegaConf.to_container(expected, resolve=True)
 
 
 def test_the_command_line_beats_a_presets_step_size_in_any_order():

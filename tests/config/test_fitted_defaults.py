@@ -3,9 +3,9 @@ import pytest
 
 import mcexp
 from mcexp.config.build import build
+from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
 from mcexp.config.jobs import jobs_of, settings_from
-from mcexp.config.library import composing
 from mcexp.config.validate import validated
 from mcexp.files.places import BUILT_IN
 from mcexp.mdp.lengths import exact_lengths

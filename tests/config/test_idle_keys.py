@@ -1,9 +1,9 @@
 import pytest
 
 from mcexp import McexpError
+from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
 from mcexp.config.jobs import jobs_of, settings_from
-from mcexp.config.library import composing
 from mcexp.config.validate import validated
 from tests.cli.commands import write
 

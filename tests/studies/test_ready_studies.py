@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mcexp.config.build import build
+from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
 from mcexp.config.jobs import settings_from
-from mcexp.config.library import composing
 from mcexp.files.places import BUILT_IN
 from mcexp.job import run_job
 from mcexp.stats.labels import as_typed, matches
@@ -17,7 +17,7 @@ STUDIES = sorted(file.stem for file in BUILT_IN.glob("experiment/*.yaml"))
 
 def study(name, *words):
     with composing():
-        (found,) = requests_of([f"experiment={name}", *words], composer_for(None), multirun=False)
+        (found,) = requests_of([f"experiment={name}", *words], composer_for(None))
     return found
 
 

@@ -6,8 +6,9 @@ import random
 import pytest
 
 from mcexp import McexpError
-from mcexp.config.composition import composer_for
-from mcexp.config.library import composing
+from mcexp.config.composing import composing
+from mcexp.config.composition import Composer
+from mcexp.config.folders import user_folders
 from mcexp.config.overrides import words_of
 from mcexp.files.places import BUILT_IN
 from mcexp.sweep.request import requests_of
@@ -36,7 +37,11 @@ cases:
 
 def jobs(*words):
     with composing():
-        return [job for study in requests_of(words, composer_for(None), multirun=True) for job in study.jobs]
+        return [
+            job
+            for study in requests_of(words, Composer(user_folders(None), words, multirun=True))
+            for job in study.jobs
+        ]
 
 
 def shown(*words):

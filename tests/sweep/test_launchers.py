@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 import mcexp
 from mcexp.sweep import launch
@@ -92,8 +91,8 @@ def test_a_process_that_dies_fails_only_its_own_job(command, launcher):
 def test_jobs_that_run_at_once_share_eight_cores(command, monkeypatch, words, threads):
     given = []
 
-    def note(self, tickets, names):
-        given.extend(yaml.safe_load(ticket[-1].partition("=")[2])["workers"] for ticket in tickets)
+    def note(self, jobs):
+        given.extend(job.raw["workers"] for job in jobs)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(launch, "usable_cores", lambda: 8)

@@ -9,8 +9,9 @@ import yaml
 
 import mcexp
 from mcexp.config.build import build
-from mcexp.config.composition import composer_for
-from mcexp.config.library import composing
+from mcexp.config.composing import composing
+from mcexp.config.composition import Composer
+from mcexp.config.folders import user_folders
 from mcexp.errors import McexpError
 from mcexp.sweep.request import requests_of
 from mcexp.sweep.slurm import as_on_the_nodes
@@ -50,7 +51,7 @@ submitit_main()
 
 def check(line):
     with composing():
-        (study,) = requests_of(line.split(), composer_for(None), multirun=True)
+        (study,) = requests_of(line.split(), Composer(user_folders(None), line.split(), multirun=True))
     with as_on_the_nodes(study.jobs, study.config) as jobs:
         return [build(job.settings) for job in jobs]
 
