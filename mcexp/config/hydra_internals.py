@@ -12,8 +12,6 @@ import hydra
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
 from hydra.core.config_loader import ConfigLoader
-from hydra.core.plugins import Plugins
-from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
@@ -48,13 +46,6 @@ def app_context(config: DictConfig, loader: Any) -> Iterator[HydraContext]:
 def show_info(loader: ConfigLoader, topic: str, config_name: str, overrides: list[str]) -> None:
     """`--info` has no function of its own."""
     Hydra("mcexp", loader).show_info(topic, config_name, overrides)
-
-
-def registered(launcher: type[Launcher]) -> str:
-    """The `_target_` of a launcher of ours. 1.3 makes only those that seem to come from `hydra_plugins`."""
-    name = launcher.__name__
-    Plugins.instance().register(type(name, (launcher,), {"__module__": "hydra_plugins.mcexp"}))
-    return f"hydra_plugins.mcexp.{name}"
 
 
 def submit_without_waiting(launch: Callable[[], object], submitted: list[Any]) -> None:

@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.object_type import ObjectType
 from omegaconf import OmegaConf
 
 from mcexp.config.folders import GROUPS, USER, choices_in, loader_over, read_config, searched_folders
 from mcexp.errors import McexpError
+from mcexp.files.digests import digest_json
 from mcexp.files.places import BUILT_IN
 from mcexp.schema import suggestion
 
 MAIN = "config"  # the main file's usual name
-_PRIMARY = "mcexp's config"  # under which Hydra is given the two main files as one
 _INTERPOLATED = re.compile(r"""\$\{\s*(?:oc\.(?:select|dict\.\w+):)?[\s'".]*([\w.-]+)(?![\w.:-])""")
 
 
@@ -57,9 +58,11 @@ class Library:
         self.is_group, self.layer = cache(self._is_group), cache(self._layer)
 
     def primary(self) -> str:
-        """The name by which the loader finds the main config, until another library is asked."""
-        ConfigStore.instance().store(_PRIMARY, self._primary, provider="mcexp")
-        return _PRIMARY
+        """The name under which Hydra is given the two main files as one."""
+        store, name = ConfigStore.instance(), f"mcexp_{digest_json(self._primary)[:8]}"
+        if store.get_type(f"{name}.yaml") != ObjectType.CONFIG:
+            store.store(name, self._primary, provider="mcexp")
+        return name
 
     def options(self, group: str) -> list[str]:
         return self.loader.get_group_options(group)

@@ -7,11 +7,9 @@ from typing import Any
 
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
-from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from mcexp.config.composing import composing
-from mcexp.config.hydra_internals import registered
 from mcexp.config.jobs import job_at
 from mcexp.config.overrides import grid_of, is_hydra
 from mcexp.errors import McexpError
@@ -46,30 +44,21 @@ def search(request: Request, sweep: Sweep) -> Outcome | None:
 
     with open_dict(config.hydra):
         del config.hydra.launcher
-        config.hydra.launcher = {"_target_": registered(Proposals)}
+        config.hydra.launcher = {"_target_": "hydra_plugins.mcexp_proposals.Proposals"}
     task_function: Any = run
-    for name in ("optuna", "hydra_plugins"):  # the closing table says what they would
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     sweeper = Plugins.instance().instantiate_sweeper(
         hydra_context=sweep.context, task_function=task_function, config=config
     )
+    for name in ("optuna", "hydra_plugins"):  # the closing table says what they would
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         sweeper.sweep(request.space)
-    except ValueError:
-        if not any(outcome.error for outcome in sweep.outcomes.values()):
+    except ValueError as error:
+        errors = [outcome.error for outcome in sweep.outcomes.values() if outcome.error]
+        if not errors or (isinstance(error, McexpError) and str(error) not in errors):
             raise  # anything but a sweeper's giving up over failed jobs, which the closing table lists
     scored = [outcome for outcome in sweep.outcomes.values() if outcome.headline]
     return (max if upwards else min)(scored, key=float, default=None)
-
-
-class Proposals(Launcher):
-    """The launcher that a sweeper is given. Its jobs are then composed, skipped and launched like a grid's."""
-
-    def setup(self, *, hydra_context: Any, task_function: Any, config: DictConfig) -> None:
-        self._run = task_function
-
-    def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> Sequence[JobReturn]:
-        return self._run(job_overrides, initial_job_idx)
 
 
 def _set_up(sweeper: DictConfig, request: Request) -> tuple[bool, bool]:

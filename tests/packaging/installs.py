@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def copy_of_sources(folder):
-    for name in ("mcexp", "conf"):
+    for name in ("mcexp", "conf", "hydra_plugins"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "LICENSE", "README.md", ".gitignore"):
         if (ROOT / name).exists():
