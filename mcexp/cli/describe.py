@@ -22,6 +22,7 @@ from mcexp.config.overrides import grid_of, key_of, literal
 from mcexp.errors import McexpError
 from mcexp.files.places import BUILT_IN
 from mcexp.schema import suggestion
+from mcexp.secrecy import starred
 from mcexp.sweep.request import Request
 
 _EXAMPLES = """\
@@ -73,7 +74,8 @@ def configs(requests: Sequence[Request], kind: str, package: str | None) -> None
                     raise McexpError(f"the config has no {package}; leave out --package to see it all")
                 document = document[key]
             documents.append(document)
-    print(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).removesuffix("...\n"), end="")
+    text = yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).removesuffix("...\n")
+    print(starred(text), end="")  # a sweeper's database has an address too
 
 
 def info(request: Request, topic: str) -> None:

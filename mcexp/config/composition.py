@@ -111,13 +111,15 @@ class Composer:
     def _helpers(self, raw: dict[str, Any], merged: Merged, referred: set[str]) -> dict[str, bool]:
         """A key that is no setting is a typo, unless an interpolation refers to it."""
         helpers = {}
-        for key in raw.keys() - known_keys():
+        for key in sorted(raw.keys() - known_keys()):
             if (is_used := _is_among(key, referred)) or _is_among(key, self.library.interpolated):
                 helpers[key] = is_used
             elif key in merged.files:
                 is_typo = get_close_matches(key, known_keys(), cutoff=0.8)
                 mend = suggestion(key, known_keys()) if is_typo else f"remove it, or use it as ${{{key}}}"
                 raise McexpError(f"{merged.files[key]}.yaml sets {key}, which is not a setting; {mend}")
+            else:
+                raise McexpError(f"{key} is not a setting; {suggestion(key, known_keys())}")
         for key in part_keys(raw):
             name = key.partition(".")[2]
             is_ours = name in ("name", "_target_", *EXTRA_KEYS.values())

@@ -65,7 +65,8 @@ class Library:
         return name
 
     def options(self, group: str) -> list[str]:
-        return self.loader.get_group_options(group)
+        sources = [source for source in self.loader.get_sources() if source.is_group(group)]
+        return sorted({name for source in sources for name in source.list(group, ObjectType.CONFIG)})
 
     @cached_property
     def interpolated(self) -> set[str]:
