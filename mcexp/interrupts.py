@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 
@@ -30,6 +30,29 @@ def terminable() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
+def held_back() -> Iterator[None]:
+    """Obey a first Ctrl-C or SIGTERM only after the block. A second is obeyed at once."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
+    usual = {number: handler for number, handler in usual.items() if callable(handler)}
+    held: list[Any] = []
+
+    def release(*arrived: object) -> None:
+        held.extend(arrived[:1])
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    for number in usual:
+        signal.signal(number, release)
+    try:
+        yield
+    finally:
+        release()
+        for arrived in held:
+            signal.raise_signal(arrived)
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcexp.errors import McexpError
 from mcexp.files.storage import write_files, writing
-from mcexp.interrupts import terminable, within
+from mcexp.interrupts import held_back, terminable, within
 from mcexp.record.names import LONGEST_NAME, run_name
 from mcexp.secrecy import scrubbed
 from mcexp.stats.headline import headline
@@ -33,7 +33,8 @@ def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Ori
     own = _identity_tags(origin, config)
     if git := origin.provenance.get("git"):
         own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
-    return store.create_run(experiment, run_name(config), params(config), {**tags, **own})
+    with _whole(store):
+        return store.create_run(experiment, run_name(config), params(config), {**tags, **own})
 
 
 def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record: Path) -> None:
@@ -45,10 +46,16 @@ def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record
     with writing(record):
         write_files(record, pictures)
     store.upload(run_id, record)
-    store.log_points(run_id, series.points(result))
-    tags = {HEADLINE: json.dumps(headline(result)), **summary_tags(result, record)}
-    store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
-    store.end_run(run_id, "FINISHED")
+    with _whole(store):
+        store.log_points(run_id, series.points(result))
+        tags = {HEADLINE: json.dumps(headline(result)), **summary_tags(result, record)}
+        store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
+        store.end_run(run_id, "FINISHED")
+
+
+def _whole(store: Store) -> AbstractContextManager[None]:
+    """A write that is cut short keeps SQLite's lock, and then the run could not be marked as killed."""
+    return held_back() if store.address.database else nullcontext()
 
 
 def _identity_tags(origin: Origin, config: Mapping[str, Any]) -> dict[str, str]:

@@ -126,3 +126,25 @@ def test_five_thousand_runs(store, capsys):
     assert [plan.finished.run_id for plan in plans if plan.finished] == [result.run_id]
     assert_same(mcexp.load(result.run_id), result)
     assert len(store.runs(prefix=twin)) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_the_middle_of_a_write_still_marks_the_run(store, number):
+    from sqlalchemy import Engine, event
+
+    def interrupt(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO params"):
+            written.append(statement)
+            signal.raise_signal(number)
+            written.append("and went on")
+
+    written, usual = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    event.listen(Engine, "after_cursor_execute", interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            job()
+    finally:
+        event.remove(Engine, "after_cursor_execute", interrupt)
+        signal.signal(signal.SIGINT, usual)
+    assert "and went on" in written
+    assert statuses() == ["KILLED"]
