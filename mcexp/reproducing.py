@@ -10,11 +10,12 @@ from mcexp.config.build import build
 from mcexp.config.files import input_files
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
+from mcexp.files.places import input_name
 from mcexp.files.storage import array_bytes, write_files, writing
 from mcexp.keys import with_values
 from mcexp.record import presets
 from mcexp.record.comparing import Verdict, changes, compare, remeasured
-from mcexp.record.format import POLICY_GROUPS, input_name, read_origin, read_record
+from mcexp.record.format import POLICY_GROUPS, read_origin, read_record
 from mcexp.record.identity import Origin
 from mcexp.record.names import run_name
 from mcexp.record.provenance import environment

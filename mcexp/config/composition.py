@@ -52,7 +52,8 @@ class Composer:
     def code_folders(self) -> tuple[Path, ...]:
         """Where the user's own parts may be."""
         near = [path for folder in self.library.folders for path in (folder, folder.parent)]
-        return tuple(dict.fromkeys([Path.cwd(), *near]))
+        stored = [folder / "sources" for folder in self.library.folders if (folder / "record.json").is_file()]
+        return tuple(dict.fromkeys([Path.cwd(), *near, *stored]))
 
     def merged(self, overrides: Mapping[str, Any]) -> Merged:
         typed = {key: _option(key, value) for key, value in overrides.items() if self.library.is_group(key)}

@@ -11,6 +11,7 @@ from mcexp.config.user_code import load_function
 from mcexp.config.validate import settings_schema
 from mcexp.errors import McexpError
 from mcexp.files.own_code import OwnFiles, active, lock
+from mcexp.files.places import input_name
 from mcexp.keys import PARTS, texts_in
 from mcexp.schema import alternatives
 
@@ -38,7 +39,8 @@ def input_files(settings: Settings, groups: Sequence[str] = PARTS) -> dict[str, 
         for key, parameter in settings_schema(load_function(node["_target_"], settings.folders), group).items():
             kinds = alternatives(parameter.annotation)
             if Path in kinds and isinstance(node[key], str):
-                places = (folder / Path(node[key]).expanduser() for folder in (Path(), *settings.folders))
+                places = [folder / Path(node[key]).expanduser() for folder in (Path(), *settings.folders)]
+                places += [folder / input_name(settings.config, f"{group}.{key}") for folder in settings.folders]
                 if file := next(filter(Path.is_file, places), None):
                     files[f"{group}.{key}"] = file
                 elif str not in kinds:

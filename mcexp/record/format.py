@@ -1,7 +1,6 @@
 """A run's folder of artifacts: everything needed to read its result, or to make it again."""
 
 import json
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +13,8 @@ import numpy as np
 import yaml
 
 from mcexp.errors import McexpError
+from mcexp.files.places import input_name
 from mcexp.files.storage import inside, read_arrays, read_yaml, write_arrays, write_files, yaml_bytes
-from mcexp.keys import value_at
 from mcexp.mdp.layout import Layout
 from mcexp.record.identity import Origin
 from mcexp.result import CURVE_KEYS, Reference, Result
@@ -113,12 +112,6 @@ def read_origin(folder: Path) -> Origin:
             late={name: str(made) for name, made in index.get("late", {}).items()},
             unstored=list(map(str, index.get("unstored", []))),
         )
-
-
-def input_name(config: dict[str, Any], key: str) -> str:
-    """Where a record keeps an input file. The suffix stays, since it tells readers the format."""
-    suffix = re.search(r"(\.\w+){0,2}$", str(value_at(config, key)))
-    return f"inputs/{key}{suffix[0] if suffix else ''}"
 
 
 @contextmanager

@@ -170,6 +170,16 @@ def test_a_runs_config_runs_as_it_stands(job, place, words, command):
     assert f"Run {first.run_id} had already finished" in command(*words.split()).out
 
 
+def test_a_runs_folder_supplies_its_own_input_file_and_part(command):
+    write("model.csv", "state,action,next_state,reward\ns,a,end,3\n")
+    write("halves.py", "def half():\n    return 0.5")
+    write("conf/schedule/half.yaml", "_target_: halves.half")
+    first = mcexp.run("env=file", "env.path=model.csv", "schedule=half", "debug=true", *SMALL)
+    for name in ("model.csv", "halves.py", "conf/schedule/half.yaml"):
+        Path(name).unlink()
+    assert f"Run {first.run_id} had already finished" in command("-cp", str(artifacts(first.run_id))).out
+
+
 def test_a_runs_config_gives_way_to_the_command_line_and_never_mislabels(command, configs):
     first = mcexp.run("env=blackjack", "algorithm=off_policy_prediction", *SMALL)
     there = ["--config-path", str(artifacts(first.run_id))]
