@@ -42,7 +42,7 @@ class _Cache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
             entry, seal = self._entry(signature, context)
-            if seal.read_text() == _checksum(seal):
+            if seal.read_bytes() == _checksum(seal):
                 return entry.load_overload(signature, context)
         return None
 
@@ -51,7 +51,7 @@ class _Cache(NullCache):
             entry, seal = self._entry(signature, compiled.target_context)
             entry.flush()  # its index may be damaged
             entry.save_overload(signature, compiled)
-            seal.write_text(_checksum(seal))
+            seal.write_bytes(_checksum(seal))
 
     def _entry(self, signature: Any, context: Any) -> tuple[FunctionCache, Path]:
         function, processor = self._function, context.codegen().magic_tuple()
@@ -62,7 +62,7 @@ class _Cache(NullCache):
         return entry, Path(entry.cache_path, f"{namesake.__qualname__}.seal")
 
 
-def _checksum(seal: Path) -> str:
+def _checksum(seal: Path) -> bytes:
     """Of the index and the machine code that share the seal's name."""
     files = sorted(seal.parent.glob(f"*.{seal.stem}-*.nb[ic]"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest().encode()

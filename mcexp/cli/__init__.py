@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import re
 import sys
@@ -39,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     sys.excepthook = _print_traceback
+    _choose_encodings()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         status = _dispatch(words) or 0
@@ -53,6 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `mcexp runs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _choose_encodings() -> None:
+    """Files and pipes get UTF-8, which is what we read. A terminal gets escapes for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _print_traceback(kind: type[BaseException], error: BaseException, trace: object) -> None:

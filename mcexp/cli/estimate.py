@@ -1,7 +1,6 @@
 """`mcexp estimate FILE`: values from logged episodes."""
 
 import argparse
-import io
 import sys
 
 from mcexp.cli.common import Parser
@@ -20,8 +19,6 @@ def main(argv: list[str]) -> None:
     frame = estimate(path, **choices)
     about = frame.attrs
     frame.attrs = {}  # pandas would copy them at every step
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be foreign to the terminal's encoding
-        sys.stdout.reconfigure(encoding=None if form == "table" else "utf-8", errors="backslashreplace")
     before = "\n\n".join(filter(None, [about["headline"], about.get("explanation")]))
     after = "\n".join(about["notes"] + ([f"Recorded as run {about['run_id']}."] if "run_id" in about else []))
     if form == "table":

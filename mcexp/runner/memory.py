@@ -41,11 +41,11 @@ def _slurm_limits() -> Iterator[int]:
 def _cgroup_limits() -> Iterator[int]:
     """Linux holds a process to the limit of its control group and of each one above that."""
     with suppress(OSError):
-        for line in OWN_GROUPS.read_text().splitlines():
+        for line in os.fsdecode(OWN_GROUPS.read_bytes()).splitlines():
             _, controllers, path = line.split(":", 2)
             if controllers not in ("", "memory"):  # version 2 names none
                 continue
             group, file = Path(path.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
             for level in (group, *group.parents):
                 with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-                    yield int((GROUPS / controllers / level / file).read_text())
+                    yield int((GROUPS / controllers / level / file).read_bytes())

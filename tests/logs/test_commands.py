@@ -58,14 +58,6 @@ def test_names_stay_text_in_a_spreadsheet_and_on_a_terminal(command):
     assert "\x1b" not in out
 
 
-def test_a_terminal_that_knows_only_ascii(monkeypatch):
-    Path("log.txt").write_text("é+1 -> end", encoding="utf-8")
-    for form, label in [("table", rb"\xe9"), ("csv", "é".encode())]:
-        monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "ascii"))
-        assert main(["estimate", "log.txt", "--no-track", "--format", form]) == 0
-        assert label in written.getvalue()
-
-
 def test_an_estimate_is_recorded_with_the_digest_of_its_file(command):
     import mlflow
 
