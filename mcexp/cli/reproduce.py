@@ -7,7 +7,7 @@ from pathlib import Path
 from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
 from mcexp.files.storage import inside
-from mcexp.record.manifest import MANIFEST, read_manifest
+from mcexp.record.manifest import MANIFEST, as_exported, read_manifest
 from mcexp.tracking.reading import select
 from mcexp.tracking.store import open_store
 
@@ -25,8 +25,9 @@ def main(argv: list[str]) -> int:
         altered = manifest.altered(folder)
         for name in altered:
             say(f"{name} is not as exported: its digest differs")
-        records = [inside(folder, entry.folder) for entry in manifest.runs]
-        identical = _reproduce(records, args.trust, f"the sources under {folder / 'runs'}")
+        with as_exported(folder) as exact:
+            records = [inside(exact, entry.folder) for entry in manifest.runs]
+            identical = _reproduce(records, args.trust, f"the sources under {folder / 'runs'}")
         if altered:
             raise McexpError(f"{folder} was altered after its export: ask its author for a fresh copy")
     else:

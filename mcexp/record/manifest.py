@@ -1,15 +1,20 @@
 """The list of a supplement's runs, with a digest of each of its files."""
 
 import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest
-from mcexp.files.storage import inside
+from mcexp.files.storage import inside, write_files, writing
 
 FORMAT = 1
 MANIFEST = "supplement.json"
+# Mixed line endings cannot be restored once git has evened them out. The top folder may have its owner's file.
+GIT_ATTRIBUTES = {"runs/.gitattributes": b"* -text\n"}
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,40 @@ class Manifest:
     def altered(self, folder: Path) -> list[str]:
         """The files that are missing or not as exported, and any that has appeared in a run's folder."""
         present = {name for entry in self.runs for name in files_under(folder, entry.folder)}
-        paths = {name: inside(folder, name) for name in sorted(present | set(self.digests))}
-        return [
-            name
-            for name, path in paths.items()
-            if not path.is_file() or digest(path.read_bytes()) != self.digests.get(name)
-        ]
+        return [name for name in sorted(present | set(self.digests)) if self.original(folder, name) is None]
+
+    def original(self, folder: Path, name: str) -> bytes | None:
+        """The bytes that were exported, if the file differs from them by no more than git's line endings."""
+        path = inside(folder, name)
+        if not path.is_file():
+            return None
+        return next((form for form in _line_endings(path.read_bytes()) if digest(form) == self.digests.get(name)), None)
+
+
+def _line_endings(content: bytes) -> Iterator[bytes]:
+    yield content
+    yield (unix := content.replace(b"\r\n", b"\n"))
+    yield unix.replace(b"\n", b"\r\n")
+
+
+@contextmanager
+def as_exported(folder: Path) -> Iterator[Path]:
+    """The supplement or, if git has changed its line endings, a copy with the bytes that identify its runs."""
+    manifest = read_manifest(folder)
+    if manifest.altered(folder) or _digests(folder, manifest.digests) == manifest.digests:
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="mcexp-") as scratch:
+        copy = Path(scratch)
+        with writing(copy):
+            write_files(copy, {MANIFEST: (folder / MANIFEST).read_bytes()})
+            for name in manifest.digests:
+                write_files(copy, {name: manifest.original(folder, name) or b""})
+        yield copy
+
+
+def _digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    return {name: digest(inside(folder, name).read_bytes()) for name in names}
 
 
 def files_under(folder: Path, part: str = ".") -> list[str]:
@@ -43,8 +76,8 @@ def files_under(folder: Path, part: str = ".") -> list[str]:
 
 
 def write_manifest(folder: Path, runs: list[Entry]) -> None:
-    digests = {name: digest((folder / name).read_bytes()) for name in files_under(folder)}
-    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(Manifest(runs, digests))}, indent=1))
+    data = {"format": FORMAT, **asdict(Manifest(runs, _digests(folder, files_under(folder))))}
+    write_files(folder, {**GIT_ATTRIBUTES, MANIFEST: json.dumps(data, indent=1).encode()})
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,1 +1,1 @@
-from tests.tracking.conftest import empty_database, own_state_folder, store  # noqa: F401
+from tests.tracking.conftest import empty_database, own_state_folder, store, trainings  # noqa: F401

@@ -38,7 +38,7 @@ def supplement(store, capsys):
 
 
 def record_in(supplement):
-    return min((supplement / "runs").iterdir())
+    return min((supplement / "runs").glob("0*"))
 
 
 def reseal(supplement):
