@@ -44,7 +44,7 @@ def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Co
     settings = {
         f"{group}={data[group].get('name')}": _settings(data[group]) for group in GROUPS[:-2] if data.get(group)
     }
-    lines = (BUILT_IN / f"{MAIN}.yaml").read_text().splitlines()
+    lines = (BUILT_IN / f"{MAIN}.yaml").read_text(encoding="utf-8").splitlines()
     comments = {line.partition(":")[0]: line.partition(" # ")[2] for line in lines}
     keys = {f"{key}={literal(value)}": comments.get(key, "") for key, value in _top_level(data).items()}
     keys |= {"tracking.uri": "an MLflow store; ./mlflow.db by default", "tracking.experiment": "its experiment"}

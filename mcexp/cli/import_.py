@@ -13,11 +13,9 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--experiment", help="where to put the runs (default: where they were)")
     args = parser.parse_args(argv)
 
-    from mcexp.record.manifest import as_exported
     from mcexp.tracking.supplements import import_runs
 
-    with as_exported(args.folder.expanduser()) as folder:
-        outcomes = import_runs(folder, open_store(args.uri), args.experiment)
+    outcomes = import_runs(args.folder.expanduser(), open_store(args.uri), args.experiment)
     for experiment in dict.fromkeys(name for name, _ in outcomes):
         added, present = (outcomes.count((experiment, new)) for new in (True, False))
         already = f"; {present} already there" if present else ""

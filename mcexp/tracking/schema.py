@@ -31,7 +31,7 @@ def check_schema(address: Address) -> None:
     if version != newest:
         raise McexpError(
             f"{address.shown} was made by a newer MLflow than the one installed: "
-            f"run `pip install --upgrade mlflow`, or {ELSEWHERE}"
+            f"upgrade mcexp and run `pip install --upgrade mlflow`, or {ELSEWHERE}"
         )
 
 

@@ -9,7 +9,7 @@ from mcexp.files.storage import inside
 from mcexp.interrupts import terminable
 from mcexp.record.exporting import Export, export
 from mcexp.record.format import read_origin, read_record
-from mcexp.record.manifest import Entry, read_manifest
+from mcexp.record.manifest import Entry, as_exported, read_manifest
 from mcexp.record.unfinished import Unfinished
 from mcexp.tracking.attempt import Attempt
 from mcexp.tracking.mlflow_store import Store
@@ -26,6 +26,11 @@ def export_runs(runs: Iterable[StoredRun], out: Path) -> Export:
 
 def import_runs(folder: Path, store: Store, experiment: str | None = None) -> list[tuple[str, bool]]:
     """For each run: the experiment it is now in, and whether it had to be added."""
+    with as_exported(folder) as exact:
+        return _import(exact, store, experiment)
+
+
+def _import(folder: Path, store: Store, experiment: str | None) -> list[tuple[str, bool]]:
     manifest = read_manifest(folder)
     if altered := manifest.altered(folder):
         raise McexpError(f"{altered[0]!r} in {folder} is not as exported: ask its author for a fresh copy")
