@@ -10,7 +10,8 @@ from mcexp.config.build import build
 from mcexp.config.files import input_files
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
-from mcexp.files.storage import array_bytes, write_files, writing
+from mcexp.files.numpy_files import array_bytes
+from mcexp.files.saving import write_files, writing
 from mcexp.keys import with_values
 from mcexp.record import presets
 from mcexp.record.comparing import Verdict, changes, compare, remeasured

@@ -26,7 +26,7 @@ def main(argv: list[str]) -> None:
 def _write(given: argparse.Namespace, settings: Settings) -> None:
     from mcexp.config.making import build_method, build_task
     from mcexp.engine.playing import sample
-    from mcexp.files.storage import staged, writing
+    from mcexp.files.saving import staged, writing
     from mcexp.logs.writing import MAX_ROWS, WRITERS, write_episodes
     from mcexp.text import counted
 

@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="mcexp estimate", description="Estimate the values of states, and of any actions, from logged episodes."
     )
     add = parser.add_argument
-    add("file", help="arrow notation (A+3 -> B-4 -> terminate), CSV, TSV, xlsx, JSON Lines or Parquet")
+    add("file", help=".txt (A+3 -> B-4 -> terminate), .csv, .tsv, .xlsx, .parquet, .jsonl or .json")
     add("--visit", choices=VISITS, default="first", help="which visits count (default: first)")
     add("--gamma", type=float, default=1.0, metavar="G", help="the discount (default: 1)")
     add("--alpha", type=float, metavar="A", help="a constant step size, in place of the sample average")

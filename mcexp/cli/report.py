@@ -45,7 +45,7 @@ def write(selectors: str | Sequence[str], uri: str | None = None, out: str | Pat
     if folder.is_file():
         raise McexpError(f"{folder} is a file: name a folder for the report")
 
-    from mcexp.files.storage import write_files, writing
+    from mcexp.files.saving import write_files, writing
     from mcexp.paper.report import report_files
     from mcexp.studies import confirmed, selected, stored_study
 

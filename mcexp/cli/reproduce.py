@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcexp.cli.common import parser_for, say
 from mcexp.errors import McexpError
-from mcexp.files.storage import inside
+from mcexp.files.saving import inside
 from mcexp.record.manifest import MANIFEST, read_manifest
 from mcexp.tracking.reading import select
 from mcexp.tracking.store import open_store

@@ -8,8 +8,10 @@ import numpy as np
 from mcexp.bounds import Discount, EpisodeCap
 from mcexp.envs.file_arrays import read_npz
 from mcexp.errors import McexpError
-from mcexp.files.inputs import YAML_SUFFIXES, about
 from mcexp.files.labels import find_label
+from mcexp.files.messages import about
+from mcexp.files.opening import SHEET_FORMATS, known_suffix
+from mcexp.files.yaml_files import YAML_SUFFIXES
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Task
 
@@ -19,12 +21,13 @@ def from_file(
 ) -> Task:
     """`start` names one state to start in, whatever the file says."""
     path = Path(path)
-    if path.suffix.lower() in (".npz", ".npy"):
+    suffix = known_suffix(path, [*SHEET_FORMATS, *YAML_SUFFIXES, ".npz"])
+    if suffix == ".npz":
         model, states, actions = read_npz(path)
     else:
-        from mcexp.envs.file_lists import read_table_list, read_yaml_list
+        from mcexp.envs.file_lists import read_sheet_list, read_yaml_list
 
-        read = read_yaml_list if path.suffix.lower() in YAML_SUFFIXES else read_table_list
+        read = read_yaml_list if suffix in YAML_SUFFIXES else read_sheet_list
         model, states, actions = read(path)
     if start is not None:
         with about("env.start"):

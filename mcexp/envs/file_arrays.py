@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.errors import McexpError
-from mcexp.files.inputs import about, read_arrays
+from mcexp.files.messages import about
+from mcexp.files.numpy_files import input_arrays
 from mcexp.mdp.builder import build_model, check_size
 from mcexp.mdp.model import Model
 
@@ -20,7 +21,7 @@ OPTIONAL = ("start", "terminal", *NAMES)
 
 
 def read_npz(path: Path) -> LabelledModel:
-    found = read_arrays(path)
+    found = input_arrays(path)
     with about(path):
         arrays = {name.lower(): array for name, array in found.items()}
         required = arrays.keys() - OPTIONAL

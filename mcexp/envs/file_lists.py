@@ -4,17 +4,19 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Indices
 from mcexp.envs.file_arrays import LabelledModel
 from mcexp.errors import McexpError
-from mcexp.files.cells import Labels
-from mcexp.files.inputs import about, line_of, read_yaml, yaml_items, yaml_mapping, yaml_name, yaml_number
-from mcexp.files.table import Grid, Table, listed, name_key
-from mcexp.files.tables import read_table
+from mcexp.files.cells import LabelColumn
+from mcexp.files.formats import parse_sheet
+from mcexp.files.labels import lookalikes
+from mcexp.files.messages import about, listed
+from mcexp.files.opening import read_bytes
+from mcexp.files.sheet import RawSheet, Sheet, name_key
+from mcexp.files.yaml_files import input_yaml, line_of, yaml_items, yaml_mapping, yaml_name, yaml_number
 from mcexp.mdp.builder import build_model
 
 COLUMNS = {  # in the order of a YAML transition written as a list
@@ -31,13 +33,13 @@ YAML_KEYS = ("transitions", "start", "terminal", "states", "actions", "name", "d
 ENDINGS = ("end", "terminal")  # next states that need no declaring
 
 
-def read_table_list(path: Path) -> LabelledModel:
-    table = read_table(path, COLUMNS)
-    return _model(table, _start_column(table) if table.has("start") else None)
+def read_sheet_list(path: Path) -> LabelledModel:
+    sheet = parse_sheet(read_bytes(path), str(path), COLUMNS)
+    return _model(sheet, _start_column(sheet) if sheet.has("start") else None)
 
 
 def read_yaml_list(path: Path) -> LabelledModel:
-    root = read_yaml(path)
+    root = input_yaml(path)
     with about(path):
         entries = {"transitions": root} if root.id == "sequence" else yaml_mapping(root)
         entries = {key.lower(): node for key, node in entries.items()}
@@ -59,8 +61,8 @@ def read_yaml_list(path: Path) -> LabelledModel:
         start = _yaml_start(entries["start"]) if "start" in entries else None
     header = list(COLUMNS)
     lines = [line_of(node) for node in nodes]
-    grid = Grid(header, lambda place: [record.get(header[place]) for record in records], lines)
-    return _model(Table(str(path), grid, COLUMNS), start, **declared)
+    raw = RawSheet(header, lambda place: [record.get(header[place]) for record in records], lines)
+    return _model(Sheet(str(path), raw, COLUMNS), start, **declared)
 
 
 def _record(node: Any) -> dict[str, Any]:
@@ -88,45 +90,45 @@ def _yaml_start(node: Any) -> dict[str, float]:
     return {name: 1 / len(names) for name in names}
 
 
-def _start_column(table: Table) -> dict[str, float]:
+def _start_column(sheet: Sheet) -> dict[str, float]:
     """A row's `start` speaks of its state: a mark, for equally likely starts, or a probability."""
     try:
-        chances, marks = table.flags("start").astype(np.float64), True
+        chances, marks = sheet.flags("start").astype(np.float64), True
     except McexpError:
-        chances, marks = np.nan_to_num(table.numbers("start", optional=True)), False
-    states = table.labels("state")
+        chances, marks = np.nan_to_num(sheet.numbers("start", optional=True)), False
+    states = sheet.labels("state")
     start: dict[str, float] = {}
     for row in np.flatnonzero(chances).tolist():
         name = states.names[states.codes[row]]
         if start.setdefault(name, chances[row]) != chances[row]:
-            raise table.error(row, f"state {name!r} has another start probability above; give it one")
+            raise sheet.error(row, f"state {name!r} has another start probability above; give it one")
     return {name: 1 / len(start) for name in start} if marks else start
 
 
 def _model(
-    table: Table,
+    sheet: Sheet,
     start: Mapping[str, float] | None,
     terminal: Sequence[str] = (),
     states: Sequence[str] = (),
     actions: Sequence[str] = (),
 ) -> LabelledModel:
-    origins, moves = table.labels("state"), table.labels("action")
-    targets = table.labels("next_state", optional=True)
-    _refuse_respellings(table, "state", origins, meant={*states, *targets.names})
-    _refuse_respellings(table, "action", moves, meant=set(actions))
+    origins, moves = sheet.labels("state"), sheet.labels("action")
+    targets = sheet.labels("next_state", optional=True)
+    _refuse_respellings(sheet, "state", origins, meant={*states, *targets.names})
+    _refuse_respellings(sheet, "action", moves, meant=set(actions))
     sources = dict.fromkeys([*origins.names, *filter(None, terminal)])
     state_index, action_index = _numbered(states, sources), _numbered(actions, moves.names)
     end = len(state_index)
 
-    def indices(names: list[str], codes: NDArray[np.int32], index: dict[str, int]) -> NDArray[np.int64]:
+    def indices(names: list[str], codes: Indices, index: dict[str, int]) -> Indices:
         return np.array([*(index.get(name, -1) for name in names), end])[codes]  # an empty cell ends
 
     state = indices(origins.names, origins.codes, state_index)
     action = indices(moves.names, moves.codes, action_index)
     endings = {name: end for name in targets.names if name.casefold() in ENDINGS}
     successor = indices(targets.names, targets.codes, endings | state_index)
-    if table.has("done"):
-        successor[table.flags("done")] = end
+    if sheet.has("done"):
+        successor[sheet.flags("done")] = end
     for role, found, mend in (
         ("state", state, "add it to states"),
         ("action", action, "add it to actions"),
@@ -134,11 +136,11 @@ def _model(
     ):
         if (found < 0).any():
             row = int(found.argmin())
-            raise table.error(row, f"the {role} {table.cell(role, row)!r} is unknown; check its spelling, or {mend}")
+            raise sheet.error(row, f"the {role} {sheet.cell(role, row)!r} is unknown; check its spelling, or {mend}")
 
-    probability = table.numbers("probability") if table.has("probability") else 1.0
-    reward = table.numbers("reward")
-    with about(table.name):
+    probability = sheet.numbers("probability") if sheet.has("probability") else 1.0
+    reward = sheet.numbers("reward")
+    with about(sheet.name):
         for name in [*(start or ()), *sources]:
             if name not in state_index:
                 raise McexpError(f"the start or terminal state {name!r} is unknown; check its spelling")
@@ -159,14 +161,12 @@ def _model(
     return model, *labels
 
 
-def _refuse_respellings(table: Table, role: str, found: Labels, meant: set[str]) -> None:
+def _refuse_respellings(sheet: Sheet, role: str, found: LabelColumn, meant: set[str]) -> None:
     """`Home` beside `home` would split a state's actions between two states, and no sum would show it."""
-    first: dict[str, int] = {}
-    for code, name in enumerate(found.names):
-        twin = found.names[first.setdefault(normalize("NFKC", name).casefold().rstrip("."), code)]
-        if twin != name and not {twin, name} <= meant:
-            row = int((found.codes == code).argmax())
-            raise table.error(row, f"the {role} {name!r} is also spelt {twin!r}; spell it one way")
+    for twin, name in lookalikes(found.names):
+        if not {twin, name} <= meant:
+            row = int((found.codes == found.names.index(name)).argmax())
+            raise sheet.error(row, f"the {role} {name!r} is also spelt {twin!r}; spell it one way")
 
 
 def _numbered(declared: Sequence[str], found: Iterable[str]) -> dict[str, int]:

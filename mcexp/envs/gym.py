@@ -13,7 +13,7 @@ from mcexp.bounds import Count, Discount, EpisodeCap
 from mcexp.envs.blackjack import ACTIONS, chart
 from mcexp.envs.gym_table import Labels, cliff_labels, lake_labels, table_task, taxi_labels
 from mcexp.errors import McexpError
-from mcexp.files.inputs import about
+from mcexp.files.messages import about
 from mcexp.mdp.builder import check_size
 from mcexp.mdp.task import Live, Task
 

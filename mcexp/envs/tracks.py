@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from mcexp.errors import McexpError
-from mcexp.files.inputs import read_text
+from mcexp.files.opening import read_text, reading
 
 MAX_CELLS = 40_000
 ALPHABETS = ("#.SF", "WO-+")  # wall, track, start, finish
@@ -63,9 +63,11 @@ TRACKS = {
 
 def read_track(path: Path) -> list[str]:
     """A track file in either alphabet. Titles and a `rows,columns` line may stand above the track."""
+    with reading(path):
+        text = read_text(path)
     rows: dict[int, str] = {}
     stated = None
-    for number, line in enumerate(read_text(path).upper().splitlines(), 1):
+    for number, line in enumerate(text.upper().splitlines(), 1):
         cells = re.sub(r"""[\s,;|"']""", "", line)
         if not rows and (size := re.fullmatch(r"\W*(\d{1,9})[\s,;X]+(\d{1,9})\W*", line)):
             stated = sorted(map(int, size.groups()))

@@ -1,7 +1,6 @@
 """A column's cells as labels, numbers or yes-or-no flags."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,25 +10,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mcexp.arrays import Flags, Floats, Indices
+from mcexp.files.labels import label_text, label_value
+
 Column: TypeAlias = pa.ChunkedArray | list[Any]  # a list where Arrow would change the cells' types
 EMPTY = -1
 MINUS_SIGNS = "−‐‑‒–—﹣－"
 
-_SHIELDED_FORMULAS = ("'=", "'+", "'-", "'@")  # the apostrophe only tells a spreadsheet that this is text
-_YES = {"true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"}
-_NO = {"false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso"}
+_YES = re.compile(r"true|t|yes|y|1([.,]0+)?(e\+0+)?", re.IGNORECASE)
+_NO = re.compile(r"false|f|no|n|0([.,]0+)?(e\+0+)?", re.IGNORECASE)
 
 
 class BadCell(Exception):
-    """Raised with the cell's index, for the table to turn into a message with its row."""
+    """Raised with the cell's index, for the sheet to turn into a message with its row."""
 
     def __init__(self, index: int | np.integer, problem: str) -> None:
         self.index, self.problem = int(index), problem
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
-    codes: NDArray[np.int32]  # per row: an index into `names`, or EMPTY
+class LabelColumn:
+    codes: Indices  # per row: an index into `names`, or EMPTY
     names: list[str]  # distinct
     values: list[Hashable]  # the same, as numbers or tuples where the source has such types
 
@@ -49,41 +50,7 @@ def cell_at(column: Column, index: int) -> Any:
     return column[index] if isinstance(column, list) else column[index].as_py()
 
 
-def label_value(cell: Any) -> Hashable:
-    """A cell as a label; None if it is empty. Text is only trimmed, so `007` and `NA` stay as they are."""
-    if isinstance(cell, str):
-        text = unicodedata.normalize("NFC", cell.strip())
-        is_shielded = text.startswith(_SHIELDED_FORMULAS) and not text.endswith("'")
-        return text[is_shielded:] or None
-    if isinstance(cell, bytes):
-        return label_value(cell.decode(errors="backslashreplace"))
-    if isinstance(cell, np.ndarray | np.generic):
-        return label_value(cell.tolist())
-    if isinstance(cell, dict):
-        return label_value([cell[key] for key in sorted(cell)])
-    if isinstance(cell, list | tuple):
-        parts = tuple(label_value(part) for part in cell)
-        if len(parts) == 1:
-            return parts[0]
-        return parts if any(part is not None for part in parts) else None
-    if isinstance(cell, float):
-        return None if cell != cell else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    return cell if cell is None or isinstance(cell, int) else str(cell)
-
-
-def label_text(value: Hashable) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(label_text, value))})"
-    return "" if value is None else str(value)
-
-
-def loose_key(text: str) -> str:
-    """Equal for labels that differ only in letter case, spacing, brackets, quotes or a full stop."""
-    plain = re.sub(r"""(?<!\w)(['"])(.*?)\1""", r"\2", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(re.findall(r"[^\s,()\[\]]+", plain)).removesuffix(".") or text
-
-
-def to_labels(column: Column) -> Labels:
+def to_labels(column: Column) -> LabelColumn:
     if isinstance(column, list):
         return _distinct(column)
     if pa.types.is_nested(column.type):
@@ -92,7 +59,7 @@ def to_labels(column: Column) -> Labels:
     return _recoded(pc.fill_null(encoded.indices.cast(pa.int32()), EMPTY).to_numpy(), encoded.dictionary.to_pylist())
 
 
-def combined(parts: Sequence[Labels]) -> Labels:
+def combined(parts: Sequence[LabelColumn]) -> LabelColumn:
     """One tuple label from several columns."""
     codes = np.zeros(len(parts[0].codes), np.int32)
     tuples: list[tuple[Hashable, ...]] = [()]
@@ -105,7 +72,7 @@ def combined(parts: Sequence[Labels]) -> Labels:
     return _recoded(codes, tuples)
 
 
-def to_numbers(column: Column, comma_likely: bool = False) -> NDArray[np.float64]:
+def to_numbers(column: Column, comma_likely: bool = False) -> Floats:
     """Finite numbers, with NaN for an empty cell."""
     if isinstance(column, list) or not _is_numeric(column.type):
         numbers = _parsed(_texts(column), comma_likely)
@@ -116,26 +83,26 @@ def to_numbers(column: Column, comma_likely: bool = False) -> NDArray[np.float64
     return numbers
 
 
-def to_integers(column: Column) -> NDArray[np.int64] | None:
+def to_integers(column: Column) -> Indices | None:
     """None unless every cell is a plain integer: the quick way through a column of ids or steps."""
     if isinstance(column, list) or column.null_count:
         return None
     return _cast(column, pa.int64())
 
 
-def to_flags(column: Column) -> NDArray[np.bool_]:
+def to_flags(column: Column) -> Flags:
     """True or false; an empty cell is false."""
     if not isinstance(column, list) and pa.types.is_boolean(column.type):
         return pc.fill_null(column, False).to_numpy()
     labels = to_labels(column)
-    words = [name.casefold() for name in labels.names]
-    unknown = np.array([word not in _YES | _NO for word in words] + [False])[labels.codes]
-    if unknown.any():
+    yes = np.array([bool(_YES.fullmatch(name)) for name in labels.names] + [False])
+    no = np.array([bool(_NO.fullmatch(name)) for name in labels.names] + [True])
+    if (unknown := ~(yes | no)[labels.codes]).any():
         raise BadCell(unknown.argmax(), "is neither true nor false; write true, false, 1 or 0")
-    return np.array([word in _YES for word in words] + [False])[labels.codes]
+    return yes[labels.codes]
 
 
-def _distinct(cells: Iterable[Any]) -> Labels:
+def _distinct(cells: Iterable[Any]) -> LabelColumn:
     index = {"": EMPTY}
     codes: list[int] = []
     values: list[Hashable] = []
@@ -144,18 +111,18 @@ def _distinct(cells: Iterable[Any]) -> Labels:
         if code == len(values):
             values.append(value)
         codes.append(code)
-    return Labels(np.array(codes, np.int32), list(index)[1:], values)
+    return LabelColumn(np.array(codes, np.int32), list(index)[1:], values)
 
 
-def _recoded(codes: NDArray[np.int32], cells: Sequence[Any]) -> Labels:
+def _recoded(codes: Indices, cells: Sequence[Any]) -> LabelColumn:
     """Merge the cells that tidying makes equal."""
     distinct = _distinct(cells)
     if len(distinct.names) < len(cells):
         codes = np.append(distinct.codes, np.int32(EMPTY))[codes]
-    return Labels(codes, distinct.names, distinct.values)
+    return LabelColumn(codes, distinct.names, distinct.values)
 
 
-def _nested_labels(column: pa.ChunkedArray) -> Labels:
+def _nested_labels(column: pa.ChunkedArray) -> LabelColumn:
     if not pa.types.is_struct(column.type) and not pa.types.is_map(column.type):
         sizes = pc.unique(pc.list_value_length(column)).drop_null().to_pylist()
         if len(sizes) == 1 and sizes[0]:
@@ -182,7 +149,7 @@ def _texts(column: Column) -> pa.ChunkedArray:
     return column
 
 
-def _parsed(texts: pa.ChunkedArray, comma_likely: bool) -> NDArray[np.float64]:
+def _parsed(texts: pa.ChunkedArray, comma_likely: bool) -> Floats:
     """Read a whole column with a decimal point or with a decimal comma, whichever fits all of it."""
     plain = None if comma_likely else _cast(texts, pa.float64())
     if plain is not None and np.count_nonzero(np.isnan(plain)) == texts.null_count:
@@ -211,7 +178,7 @@ def _parsed(texts: pa.ChunkedArray, comma_likely: bool) -> NDArray[np.float64]:
     return point[codes]
 
 
-def _in_notation(cells: pa.Array, decimal: str, thousands: str) -> NDArray[np.float64]:
+def _in_notation(cells: pa.Array, decimal: str, thousands: str) -> Floats:
     """NaN where a cell is no number in this notation."""
     group = f"[{thousands} '’]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"

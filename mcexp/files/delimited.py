@@ -1,11 +1,10 @@
-"""CSV and its relatives: find the separator and the header, then split the rest."""
+"""CSV and TSV: find the separator and the header, and let Arrow split the rows."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,109 +12,79 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mcexp.errors import McexpError
-from mcexp.files.table import Grid
+from mcexp.files.headers import HEADER_WITHIN, Score, below_header, find_header
+from mcexp.files.sheet import RawSheet
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 100  # rows
-Score = Callable[[Sequence[Any]], int]  # how many of a row's cells are known column names
 
 
-def find_header(rows: Sequence[Sequence[Any]], score: Score) -> tuple[tuple[int, int], int]:
-    """The merit and index of the row most like a header: most known names, else most cells, else first."""
-
-    def merit(row: Sequence[Any]) -> tuple[int, int]:
-        names = score(row)
-        return (names, 0) if names > 1 else (0, sum(cell not in ("", None) for cell in row))
-
-    merits = [merit(row) for row in rows] or [(0, 0)]
-    return max(merits), merits.index(max(merits))
-
-
-def read_delimited(data: bytes, name: str, score: Score) -> Grid:
-    heads = {mark: _head(data, mark) for mark in SEPARATORS}
-    found = {mark: find_header([row for row, _ in head], score) for mark, head in heads.items()}
-    separator = max(found, key=lambda mark: found[mark][0])
-    if not heads[separator]:
-        return Grid([], lambda place: [], [])
-    above = found[separator][1]
-    header, lines = heads[separator][above]
-    header = [cell.strip() for cell in header]
-    for row, end in heads[separator][above + 1 : above + 2]:
-        if re.fullmatch(r"[ :]*--[-: ]*", "".join(row)):  # the rule under a Markdown header
-            above, lines = above + 1, end
+def read_delimited(data: bytes, name: str, score: Score) -> RawSheet:
+    start = data.decode("utf-8-sig")[: csv.field_size_limit()]
+    lines = list(islice(io.StringIO(start, newline=""), HEADER_WITHIN))
+    heads = {mark: [next(csv.reader([line], delimiter=mark)) for line in lines] for mark in SEPARATORS}
+    found = {mark: find_header(head, score) for mark, head in heads.items()}
+    separator = max(found, key=lambda mark: found[mark].merit)
+    if found[separator].merit == (0, 0):
+        return RawSheet([], lambda place: [], [])
+    above = found[separator].above
+    width = len(next(csv.reader(lines[above:], delimiter=separator, skipinitialspace=True)))
+    if b'"' in data:  # Arrow takes a quote after a space for part of the cell
+        data = re.sub(re.escape(separator).encode() + b' +"', f'{separator}"'.encode(), data)
     try:
-        columns = _split_quickly(data, separator, len(header), lines)
+        columns = _columns(data, name, separator, width, above)
     except pa.ArrowInvalid:
-        unpaired = data.count(b'"') % 2 == 1  # an unclosed quote would swallow the rows below it
-        rows = islice(_reader(data, separator, strict=unpaired), above + 1, None)
-        columns = _split_ragged(rows, separator, len(header), name, above + 2)
-    kept = _filled_rows(columns)
-    if len(kept) < len(columns[0]):
-        columns = [column.take(kept) for column in columns]
-    return Grid(header, columns.__getitem__, kept + above + 2, comma_likely=separator == ";")
+        raise McexpError(f"{name} is no readable CSV; look for an unclosed quote") from None
+    if b'"' in data and data.count(b'"') % 2:
+        _refuse_swallowed_rows(columns, name, above)
+    return below_header(columns, above, comma_likely=separator == ";")
 
 
-def _reader(data: bytes, separator: str, strict: bool = False) -> Any:
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+def _columns(data: bytes, name: str, separator: str, width: int, above: int) -> list[pa.ChunkedArray]:
+    """From the header down. Rows may have fewer or more empty cells at their end than the header has."""
+    uneven: list[pyarrow.csv.InvalidRow] = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven.append(row)
+        return "skip"
+
+    def split(text: bytes, skipped: int, handler: object) -> pa.Table:
+        names = [str(place) for place in range(width)]
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            # With threads, Arrow would not know a row's number.
+            pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=names, block_size=1 << 22, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+
+    rows = split(data, above, set_aside)
+    if uneven:
+        evened = "".join(_evened(row, name, separator) for row in uneven)
+        rows = pa.concat_tables([rows, split(evened.encode(), 0, None)])
+        places = [row.number - above - 1 for row in uneven]
+        rows = rows.take(np.append(np.delete(np.arange(len(rows)), places), places).argsort())
+    return rows.columns
 
 
-def _head(data: bytes, separator: str) -> list[tuple[list[str], int]]:
-    """The first rows, each with the number of the line that it ends on."""
-    reader = _reader(data, separator)
-    return [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN)]
+def _evened(row: pyarrow.csv.InvalidRow, name: str, separator: str) -> str:
+    text, extra = row.text.rstrip(" "), row.actual_columns - row.expected_columns
+    if extra < 0:
+        return f"{text}{separator * -extra}\n"
+    if not text.replace(" ", "").endswith(separator * extra):
+        raise McexpError(
+            f"{name}, row {row.number}: {row.actual_columns} cells under a header of {row.expected_columns}; "
+            f"put quotes around any cell that holds {separator!r}"
+        )
+    return f"{text.rsplit(separator, extra)[0]}\n"
 
 
-def _split_quickly(data: bytes, separator: str, width: int, skipped: int) -> list[pa.ChunkedArray]:
-    """Arrow is many times faster than `csv`, but needs rows of one width and tidy quotes."""
-    has_quotes = b'"' in data
-    if has_quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
-        raise pa.ArrowInvalid
-    names = [str(place) for place in range(width)]
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=names, block_size=1 << 22),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    ).columns
-
-
-def _split_ragged(
-    rows: Iterable[list[str]], separator: str, width: int, name: str, first: int
-) -> list[pa.ChunkedArray]:
-    def evened() -> Iterator[list[str]]:
-        for number, row in enumerate(rows, first):
-            if len(row) > width:
-                row = _tuples_rejoined(row, separator)
-                if any(cell.strip() for cell in row[width:]):
-                    raise McexpError(
-                        f"{name}, row {number}: {len(row)} cells under a header of {width}; "
-                        f"put quotes around any cell that holds {separator!r}"
-                    )
-            yield row if len(row) == width else (row + [""] * width)[:width]
-
-    remaining, chunks = evened(), []
-    while block := list(islice(remaining, 2000)):
-        chunks.append([pa.array(cells, pa.string()) for cells in zip(*block, strict=True)])
-    return [pa.chunked_array([chunk[place] for chunk in chunks], pa.string()) for place in range(width)]
-
-
-def _tuples_rejoined(row: list[str], separator: str) -> list[str]:
-    """People type `(0, 1)` without quotes."""
-    cells: list[str] = []
-    depth = 0
-    for cell in row:
-        if depth > 0:
-            cells[-1] += f"{separator} {cell}"
-        else:
-            cells.append(cell)
-        depth = max(0, depth + sum(map(cell.count, "([")) - sum(map(cell.count, ")]")))
-    return row if depth else cells
-
-
-def _filled_rows(columns: Sequence[pa.ChunkedArray]) -> np.ndarray:
-    filled = np.zeros(len(columns[0]), bool)
+def _refuse_swallowed_rows(columns: Sequence[pa.ChunkedArray], name: str, above: int) -> None:
+    """Arrow reads all that follows an unclosed quote as one cell."""
     for column in columns:
-        if not filled.all():
-            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-    return np.flatnonzero(filled)
+        if (index := pc.index(pc.match_substring_regex(column, "[\r\n]"), True).as_py()) >= 0:
+            raise McexpError(f"{name}, row {above + index + 1}: a cell has an unclosed quote; close it")

@@ -6,26 +6,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.errors import McexpError
-from mcexp.files.inputs import (
-    YAML_SUFFIXES,
-    about,
-    line_of,
-    read_arrays,
-    read_yaml,
-    yaml_mapping,
-    yaml_name,
-    yaml_number,
-)
+from mcexp.files.messages import about
+from mcexp.files.numpy_files import NUMPY_SUFFIXES, input_arrays
+from mcexp.files.opening import SHEET_FORMATS
+from mcexp.files.yaml_files import YAML_SUFFIXES, input_yaml, line_of, yaml_mapping, yaml_name, yaml_number
 from mcexp.mdp.builder import SUM_TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ARRAY_SUFFIXES = (".npy", ".npz")
 MAPPING_SUFFIXES = (*YAML_SUFFIXES, ".json")
+SUFFIXES = dict.fromkeys([*SHEET_FORMATS, *MAPPING_SUFFIXES, *NUMPY_SUFFIXES])
 COLUMNS = {
     "state": ["s", "observation", "obs"],
     "action": ["a", "greedy_action"],
@@ -42,9 +36,9 @@ class Choice(NamedTuple):
     number: float  # 1 for a named action
 
 
-def policy_array(path: Path) -> NDArray[np.float64]:
+def policy_array(path: Path) -> Floats:
     """An action index for each state, or a row of numbers."""
-    arrays = list(read_arrays(path).values())
+    arrays = list(input_arrays(path).values())
     if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].ndim not in (1, 2):
         raise McexpError(f"{path} is not one array of actions or probabilities; save the policy alone, with numpy.save")
     return arrays[0].astype(np.float64)
@@ -52,7 +46,7 @@ def policy_array(path: Path) -> NDArray[np.float64]:
 
 def mapping_choices(path: Path, n_states: int | None = None, n_actions: int | None = None) -> list[Choice]:
     """`STATE: ACTION` or `STATE: {ACTION: PROBABILITY}`. A list stands for every state, or every action."""
-    root, choices = read_yaml(path), []
+    root, choices = input_yaml(path), []
     with about(path):
         if root.id == "sequence" and n_states not in (None, len(root.value)):
             raise McexpError(f"it lists {len(root.value)} states of {n_states}; list all, or name each")
@@ -68,41 +62,41 @@ def mapping_choices(path: Path, n_states: int | None = None, n_actions: int | No
     return choices
 
 
-def table_choices(
+def sheet_choices(
     source: "bytes | pd.DataFrame",
     name: str,
     actions: Sequence[str],
-    is_action: Callable[[str], bool],
+    find_action: Callable[[str], int | None],
     *,
     columns: Mapping[str, Sequence[str]] = COLUMNS,
     more_actions: bool = False,
 ) -> Iterator[Choice]:
     """`state,action`, `state,action,probability`, or `state` and a column for each action.
 
-    With `more_actions`, columns may be of actions that `is_action` does not know.
+    With `more_actions`, columns may be of actions that `find_action` does not know.
     """
-    from mcexp.files.tables import parse_table
+    from mcexp.files.formats import parse_sheet
 
-    table = parse_table(source, name, {**columns, "": actions})
-    titles = [title for title in table.grid.header if title]
-    used = list(filter(is_action, titles))
-    table = replace(table, chosen={"": used})  # so that an action called A is no action column
-    if table.has("action"):
-        used = [table.title(role) for role in ("action", "probability") if table.has(role)]
-        numbers = table.numbers("probability") if table.has("probability") else np.ones(len(table))
-        listed = [(table.texts("action", optional=True), numbers)]
+    sheet = parse_sheet(source, name, {**columns, "": actions})
+    titles = [title for title in sheet.raw.header if title]
+    used = [title for title in titles if find_action(title) is not None]
+    sheet = replace(sheet, chosen={"": used})  # so that an action called A is no action column
+    if sheet.has("action"):
+        used = [sheet.title(role) for role in ("action", "probability") if sheet.has(role)]
+        numbers = sheet.numbers("probability") if sheet.has("probability") else np.ones(len(sheet))
+        listed = [(sheet.texts("action", optional=True), numbers)]
     elif used:
-        if more_actions and table.has("state"):
-            used = [title for title in titles if title != table.title("state")]
-        listed = [([t] * len(table), replace(table, chosen={"": [t]}).numbers("", optional=True)) for t in used]
+        if more_actions and sheet.has("state"):
+            used = [title for title in titles if title != sheet.title("state")]
+        listed = [([t] * len(sheet), replace(sheet, chosen={"": [t]}).numbers("", optional=True)) for t in used]
     else:
         raise McexpError(f"{name} has no action column, nor one for each action; start it with state,action")
-    if not table.has("state") and (others := [title for title in titles if title not in used]):
-        table = replace(table, chosen={"state": others})  # such as row and column
-    for row, state in enumerate(table.texts("state")):
+    if not sheet.has("state") and (others := [title for title in titles if title not in used]):
+        sheet = replace(sheet, chosen={"state": others})  # such as row and column
+    for row, state in enumerate(sheet.texts("state")):
         for names, numbers in listed:
             if names[row] and not np.isnan(numbers[row]):
-                yield Choice(f"{name}, row {table.row(row)}", state, names[row], float(numbers[row]))
+                yield Choice(f"{name}, row {sheet.row(row)}", state, names[row], float(numbers[row]))
 
 
 def not_probabilities(lowest: float, total: float) -> str:

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from mcexp.errors import McexpError
-from mcexp.files.cells import label_text
-from mcexp.files.tables import read_bytes
+from mcexp.files.labels import label_text
+from mcexp.files.opening import read_bytes
 from mcexp.logs import printing
 from mcexp.logs.estimation import Estimate, estimate_from
 from mcexp.logs.explain import explanation
@@ -60,7 +60,7 @@ def estimate(
     elif target is not None:
         inputs["target"], columns["target_prob"] = _loaded(target), None
 
-    log = read_log(*inputs["log"], columns, sheet=sheet, terminal_states=terminal_states, guess_cuts=bool(cut))
+    log = read_log(*inputs["log"], columns, sheet_name=sheet, terminal_states=terminal_states, guess_cuts=bool(cut))
     result = estimate_from(with_target(log, *inputs["target"]) if "target" in inputs else log, options)
     frame = pair_frame(result) if learn == "q" else state_frame(result)
     about: dict[str, Any] = {"headline": printing.headline(result), "notes": printing.notes(result, frame)}
@@ -97,7 +97,7 @@ def _record(
     uri: str | None,
     experiment: str,
 ) -> str:
-    from mcexp.files.storage import yaml_bytes
+    from mcexp.files.yaml_files import yaml_bytes
     from mcexp.tracking.logging import log_estimate
 
     log, options = result.log, result.options

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 
 from mcexp.errors import McexpError
 from mcexp.files.cells import MINUS_SIGNS, packed
-from mcexp.files.delimited import HEADER_WITHIN
-from mcexp.files.table import Grid, Table, name_key, quoted
+from mcexp.files.headers import HEADER_WITHIN
+from mcexp.files.messages import quoted
+from mcexp.files.sheet import RawSheet, Sheet, name_key
 from mcexp.logs.columns import END_WORDS, ROLES
 
 _MINUS = f"[-{MINUS_SIGNS}]"
 _SIGN = f"[-+＋{MINUS_SIGNS}]"
 _NUMBER = rf"(?:\d+(?:[.,]\d+)*\.?|\.\d+)(?:[eE]{_SIGN}?\d+)?"
 _ARROW = re.compile(rf"(?:(?:{_MINUS}{{1,3}}|={{1,2}})>|[→⟶⇒⟹⇾➔➙➛➜➝➞➡⭢↦]\ufe0f?|\\(?:to|rightarrow)\b)")
-_STEP = re.compile(rf"(?P<state>.*?\S)\s*(?:\+\s*(?={_MINUS}))?(?P<sign>{_SIGN})\s*(?P<size>{_NUMBER})")
+_STEP = re.compile(rf"(?P<state>.*?[^\s,|])\s*(?:\+\s*(?={_MINUS}))?(?P<sign>{_SIGN})\s*(?P<size>{_NUMBER})")
 _TWO_STEPS = re.compile(rf"\S{_SIGN}{_NUMBER}[,;]?\s+\S|\+{_NUMBER}")
 _BULLET = re.compile(r"(?:[•◦▪·*>–—-]\s+|•)?(?:\(?\d+[.):]\s+(?![-+]))?")
 _CAPTION = re.compile(
@@ -34,20 +35,9 @@ class _Episode:
     has_arrows: bool = False
 
 
-def is_arrow_notation(data: bytes) -> bool:
-    """Some early line is an episode, and none is a table's header."""
-    head = data[:65536]
-    if b"\0" in head:
-        return False
-    lines = [_tidied(line[:_LONGEST_STEP]) for line in head.decode(errors="replace").splitlines()[:HEADER_WITHIN]]
-    names = {name_key(name) for role in ("state", "reward") for name in (role, *ROLES[role])}
-    if any(len(names.intersection(map(name_key, re.split(r"[,;|\t:{]", line)))) > 1 for line in lines):
-        return False
-    return any(_ARROW.search(line) or _is_bare_episode(line) for line in lines)
-
-
-def arrow_table(text: str, name: str) -> Table:
+def arrow_sheet(text: str, name: str) -> Sheet:
     """The same episodes with a row per step."""
+    _refuse_header(text, name)
     episodes = list(_episodes(text, name))
     leaving = [step for episode in episodes for _, step in episode.steps[:-1]]
     states = {match["state"] for step in set(leaving) if (match := _match(step))}
@@ -70,10 +60,19 @@ def arrow_table(text: str, name: str) -> Table:
             rows.append(row)
             records.append((number, match["state"], match["sign"] + match["size"], stop, final and finished))
     if not records:
-        raise McexpError(f"{name} holds no episode; write one as A+3 -> B-4 -> terminate")
+        raise McexpError(f"{name} holds no episode; write one as A+3 -> B-4 -> terminate, or name a table .csv")
     columns = [packed(list(cells)) for cells in zip(*records, strict=True)]
     header = ["episode", "state", "reward", "next_state", "terminated"]
-    return Table(name, Grid(header, columns.__getitem__, rows), ROLES)
+    return Sheet(name, RawSheet(header, columns.__getitem__, rows), ROLES)
+
+
+def _refuse_header(text: str, name: str) -> None:
+    """A table's row such as `1,A,-1` would pass for a state and its reward."""
+    names = {name_key(name) for role in ("state", "reward") for name in (role, *ROLES[role])}
+    for row, line in enumerate(text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN], 1):
+        cells = re.split(r"[,;|\t:{]", _tidied(line[:_LONGEST_STEP]))
+        if len(names.intersection(map(name_key, cells))) > 1:
+            raise McexpError(f"{name}, row {row}: a .txt log holds arrow notation; name a table .csv, .tsv or .jsonl")
 
 
 def _match(step: str) -> re.Match[str] | None:
@@ -90,7 +89,7 @@ def _bad_step(name: str, row: int, step: str) -> McexpError:
 def _tidied(line: str) -> str:
     """Less what pasting brings along: bullets, numbering, a caption, quotes and a comment."""
     line = unicodedata.normalize("NFC", line).translate(_INVISIBLE).strip()
-    line = re.split(r"^#|^```|^//|\s#\s", line, maxsplit=1)[0]
+    line = re.split(r"^#|^//|\s#\s", line, maxsplit=1)[0]
     for prefix in (_BULLET, _CAPTION):
         if found := prefix.match(line):
             line = line[found.end() :].lstrip()

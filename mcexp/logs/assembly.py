@@ -1,4 +1,4 @@
-"""From a table with a row per step to a checked log."""
+"""From a sheet with a row per step to a checked log."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mcexp.files.cells import EMPTY, Labels, loose_key
-from mcexp.files.table import Table, quoted
+from mcexp.arrays import Flags, Floats, Indices
+from mcexp.files.cells import EMPTY, LabelColumn
+from mcexp.files.labels import lookalikes
+from mcexp.files.messages import quoted
+from mcexp.files.sheet import Sheet
 from mcexp.logs.columns import END_WORDS, Endings, read_endings
 from mcexp.logs.log import UNKNOWN, Log
 from mcexp.logs.ordering import Order, find_order
@@ -17,18 +19,18 @@ from mcexp.logs.ordering import Order, find_order
 MOST_TYPED_LABELS = 10_000
 
 
-def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
+def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
     """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
-    rewards, states = table.numbers("reward", optional=True), table.labels("state")
-    actions = _read_actions(table)
-    endings = read_endings(table)
-    whole = find_order(table, endings.terminated | endings.truncated if endings else None)
+    rewards, states = sheet.numbers("reward", optional=True), sheet.labels("state")
+    actions = _read_actions(sheet)
+    endings = read_endings(sheet)
+    whole = find_order(sheet, endings.terminated | endings.truncated if endings else None)
     order, closing = _without_closing_rows(whole, states, actions, rewards, terminal_states)
     state = order.of(states.codes)
 
     last = np.where(closing >= 0, states.codes[closing], UNKNOWN).astype(np.int32)
-    if table.has("next_state"):
-        states, following = _in_terms_of(states, table.labels("next_state", optional=True))
+    if sheet.has("next_state"):
+        states, following = _in_terms_of(states, sheet.labels("next_state", optional=True))
         following = order.of(following)
         _check_chain(order, state, following, states.names)
         last = np.where(closing >= 0, last, following[order.offsets[1:] - 1])
@@ -45,7 +47,7 @@ def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bo
         for first, second in _lookalikes(states)
     )
     return Log(
-        name=table.name,
+        name=sheet.name,
         states=states.values,
         actions=actions.values if actions else [],
         offsets=order.offsets,
@@ -56,22 +58,19 @@ def assemble(table: Table, terminal_states: Collection[str] = (), guess_cuts: bo
         target=_probabilities(order, "target_prob", zero_allowed=True),
         cut=cut,
         last=np.where(cut, last, UNKNOWN).astype(np.int32),
-        row=lambda step: table.row(order.index(step)),
+        row=lambda step: sheet.row(order.index(step)),
         episode_name=order.name,
         notes=(*(endings.notes if endings else ()), *islice(doubts, 3)),
     )
 
 
-def _lookalikes(labels: Labels) -> Iterator[tuple[str, str]]:
+def _lookalikes(labels: LabelColumn) -> Iterator[tuple[str, str]]:
     """Such as `Left` and `left`. Single letters are let be: `a` and `A` may well be meant."""
-    first: dict[str, str] = {}
-    for name in labels.names[:MOST_TYPED_LABELS]:
-        if len(name) > 1 and (other := first.setdefault(loose_key(name), name)) != name:
-            yield other, name
+    return lookalikes(name for name in labels.names[:MOST_TYPED_LABELS] if len(name) > 1)
 
 
-def _read_actions(table: Table) -> Labels | None:
-    actions = table.labels("action", optional=True) if table.has("action") else None
+def _read_actions(sheet: Sheet) -> LabelColumn | None:
+    actions = sheet.labels("action", optional=True) if sheet.has("action") else None
     if not actions or not actions.names:
         return None
     for pair in _lookalikes(actions):
@@ -79,29 +78,29 @@ def _read_actions(table: Table) -> Labels | None:
         usual, rare = sorted(pair, key=lambda name: -len(rows[name]))
         if not len(rows[rare]):
             continue  # a category that no row has
-        raise table.error(
+        raise sheet.error(
             rows[rare][0],
             f"action {quoted(rare)} is spelt {quoted(usual)} elsewhere; spell them alike, or further apart",
         )
     return actions
 
 
-def _filled(order: Order, role: str, values: np.ndarray, empty: NDArray[np.bool_]) -> np.ndarray:
+def _filled(order: Order, role: str, values: np.ndarray, empty: Flags) -> np.ndarray:
     if empty.any() and (empty := order.of(empty)).any():
-        raise order.table.empty_cell(role, order.index(empty.argmax()))
+        raise order.sheet.empty_cell(role, order.index(empty.argmax()))
     return order.of(values)
 
 
-def _probabilities(order: Order, role: str, zero_allowed: bool) -> NDArray[np.float64] | None:
-    table = order.table
-    if not table.has(role):
+def _probabilities(order: Order, role: str, zero_allowed: bool) -> Floats | None:
+    sheet = order.sheet
+    if not sheet.has(role):
         return None
-    numbers = table.numbers(role, optional=True)
+    numbers = sheet.numbers(role, optional=True)
     numbers = _filled(order, role, numbers, np.isnan(numbers))
     outside = (numbers > 1) | (numbers < 0 if zero_allowed else numbers <= 0)
     if outside.any():
         step = outside.argmax()
-        raise table.error(
+        raise sheet.error(
             order.index(step),
             f"the {role.replace('_prob', ' probability')} {numbers[step]} is outside "
             f"{'[0, 1]' if zero_allowed else '(0, 1]'}; give the probability of the logged action",
@@ -110,8 +109,8 @@ def _probabilities(order: Order, role: str, zero_allowed: bool) -> NDArray[np.fl
 
 
 def _without_closing_rows(
-    order: Order, states: Labels, actions: Labels | None, rewards: np.ndarray, terminal: Collection[str]
-) -> tuple[Order, NDArray[np.int64]]:
+    order: Order, states: LabelColumn, actions: LabelColumn | None, rewards: np.ndarray, terminal: Collection[str]
+) -> tuple[Order, Indices]:
     """Some logs end an episode with a row that only names its last state. Return each one's index, or -1."""
     lasts = order.index(order.offsets[1:] - 1)
     closes = np.isnan(rewards[lasts]) & (np.diff(order.offsets) > 1)
@@ -124,7 +123,7 @@ def _without_closing_rows(
     return order, np.where(closes, lasts, -1)
 
 
-def _in_terms_of(states: Labels, following: Labels) -> tuple[Labels, NDArray[np.int32]]:
+def _in_terms_of(states: LabelColumn, following: LabelColumn) -> tuple[LabelColumn, Indices]:
     """The next states as codes of `states`, to which the new ones are added."""
     codes = {name: code for code, name in enumerate(states.names)}
     values, recoded = list(states.values), []
@@ -134,7 +133,7 @@ def _in_terms_of(states: Labels, following: Labels) -> tuple[Labels, NDArray[np.
         recoded.append(codes.setdefault(whole if name not in codes and whole in codes else name, len(codes)))
         if recoded[-1] == len(values):
             values.append(value)
-    return Labels(states.codes, list(codes), values), np.array([*recoded, UNKNOWN], np.int32)[following.codes]
+    return LabelColumn(states.codes, list(codes), values), np.array([*recoded, UNKNOWN], np.int32)[following.codes]
 
 
 def _check_chain(order: Order, state: np.ndarray, following: np.ndarray, names: list[str]) -> None:
@@ -151,13 +150,13 @@ def _check_chain(order: Order, state: np.ndarray, following: np.ndarray, names: 
 
 def _cuts(
     order: Order,
-    closing: NDArray[np.int64],
+    closing: Indices,
     endings: Endings | None,
     last: np.ndarray,
     state: np.ndarray,
     names: list[str],
     terminal: Collection[str],
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+) -> tuple[Flags, Flags]:
     """Which episodes were cut short, and for which of them that is only a guess."""
     finals = order.offsets[1:] - 1
     terminated = truncated = nowhere = np.zeros(len(finals), bool)

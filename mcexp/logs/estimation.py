@@ -8,8 +8,8 @@ import numpy as np
 
 from mcexp.arrays import Floats
 from mcexp.errors import McexpError
-from mcexp.files.cells import label_text
-from mcexp.files.table import quoted
+from mcexp.files.labels import label_text
+from mcexp.files.messages import quoted
 from mcexp.logs.log import UNKNOWN, Log
 from mcexp.logs.options import WEIGHTED, Options
 from mcexp.logs.replay import Averages, Entries, replay

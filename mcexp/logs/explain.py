@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from mcexp.errors import McexpError
-from mcexp.files.cells import label_text
+from mcexp.files.labels import label_text
 from mcexp.logs.estimation import Estimate
 from mcexp.logs.frames import natural_order
 from mcexp.logs.log import UNKNOWN

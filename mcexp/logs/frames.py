@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mcexp.files.cells import label_text
+from mcexp.arrays import Indices
+from mcexp.files.labels import label_text
 from mcexp.logs.estimation import Estimate
 
 MOST_Q_COLUMNS = 100
@@ -47,7 +48,7 @@ def with_text_labels(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{name: frame[name].map(label_text, na_action="ignore") for name in labels})
 
 
-def natural_order(labels: Sequence[Hashable]) -> NDArray[np.int64]:
+def natural_order(labels: Sequence[Hashable]) -> Indices:
     """Indices that put `s2` before `s10`, and `-2` before `-1`."""
     if all(type(label) is int for label in labels):
         return np.argsort(np.array(labels))
@@ -65,6 +66,6 @@ def _objects(labels: Sequence[Hashable]) -> NDArray[Any]:
     return np.fromiter(labels, object, len(labels))
 
 
-def _frame(columns: dict[str, Any], order: NDArray[np.int64]) -> pd.DataFrame:
+def _frame(columns: dict[str, Any], order: Indices) -> pd.DataFrame:
     visited = order[columns["count"][order] > 0]
     return pd.DataFrame({name: column[visited] for name, column in columns.items()}).infer_objects()

@@ -12,42 +12,49 @@ import pyarrow.compute as pc
 
 from mcexp.arrays import Indices
 from mcexp.files.cells import Column, cell_at, packed
-from mcexp.files.table import Grid, Table, quoted
+from mcexp.files.messages import quoted
+from mcexp.files.sheet import RawSheet, Sheet
 from mcexp.logs.columns import FLAGS, ROLES
 
 
-def holds_lists(table: Table) -> bool:
-    rewards = table.columns("reward")[0]
+def holds_lists(sheet: Sheet) -> bool:
+    rewards = sheet.columns("reward")[0]
     if not _is_list(cell_at(rewards, 0)):
         return False
-    if (_flattened(table, "reward", rewards)[1] != 1).any():
+    if (_flattened(sheet, "reward", rewards)[1] != 1).any():
         return True
     # d3rlpy keeps each step's reward in a list of one, but not its flags.
-    flags = [cell_at(table.columns(role)[0], 0) for role in FLAGS if table.has(role)]
-    return not table.has("step") and all(map(_is_list, flags))
+    flags = [cell_at(sheet.columns(role)[0], 0) for role in FLAGS if sheet.has(role)]
+    return not sheet.has("step") and all(map(_is_list, flags))
 
 
-def one_row_per_step(table: Table) -> Table:
-    lengths = _flattened(table, "reward", table.columns("reward")[0])[1]
+def one_row_per_step(sheet: Sheet) -> Sheet:
+    lengths = _flattened(sheet, "reward", sheet.columns("reward")[0])[1]
     if lengths.min() == 0:
-        raise table.error(int(lengths.argmin()), "the list of rewards is empty; delete this episode")
-    row = np.repeat(np.arange(len(table)), lengths)
+        raise sheet.error(int(lengths.argmin()), "the list of rewards is empty; delete this episode")
+    row = np.repeat(np.arange(len(sheet)), lengths)
     step = np.arange(len(row)) - (lengths.cumsum() - lengths)[row]
-    if not table.has("episode") and "id" in table.grid.header and "episode" not in table.chosen:
-        table = replace(table, chosen={**table.chosen, "episode": ["id"]})
+    if not sheet.has("episode") and "id" in sheet.raw.header and "episode" not in sheet.chosen:
+        sheet = replace(sheet, chosen={**sheet.chosen, "episode": ["id"]})
 
     columns: dict[str, list[Column]] = {}
-    for role in filter(table.has, ROLES):
-        for column in table.columns(role):
+    for role in filter(sheet.has, ROLES):
+        for column in sheet.columns(role):
             if role != "episode" and _is_list(cell_at(column, 0), or_dict=True):
-                cells, sizes = _flattened(table, role, column, lengths)
-                _check_sizes(table, role, sizes, lengths)
+                cells, sizes = _flattened(sheet, role, column, lengths)
+                _check_sizes(sheet, role, sizes, lengths)
                 places = (sizes.cumsum() - sizes)[row] + step
-                if role == "state" and not table.has("next_state"):
+                if role == "state" and not sheet.has("next_state"):
                     following = np.where(step + 1 < sizes[row], places + 1, -1)
                     columns.setdefault("next_state", []).append(_taken(cells, following))
             elif role == "step":
                 continue  # the episode's length
+            elif role == "state" and lengths.max() > 1:
+                raise sheet.error(
+                    lengths.argmax(),
+                    f"column {quoted(sheet.title(role))} has one entry for several rewards; "
+                    "save a list of the states, unpacked (in RLlib: output_compress_columns=[])",
+                )
             else:  # one value for the episode; a flag belongs to its last step
                 cells, places = column, np.where((role in FLAGS) & (step + 1 < lengths[row]), -1, row)
             columns.setdefault(role, []).append(_taken(cells, places))
@@ -55,11 +62,11 @@ def one_row_per_step(table: Table) -> Table:
 
     header, chosen = [], {}
     for role, parts in columns.items():
-        title = table.title(role) if table.has(role) else role
+        title = sheet.title(role) if sheet.has(role) else role
         chosen[role] = [title] if len(parts) == 1 else [f"{role} {place + 1}" for place in range(len(parts))]
         header += chosen[role]
-    grid = Grid(header, list(chain(*columns.values())).__getitem__, np.asarray(table.grid.rows)[row])
-    return replace(table, grid=grid, chosen=chosen)
+    raw = RawSheet(header, list(chain(*columns.values())).__getitem__, np.asarray(sheet.raw.rows)[row])
+    return replace(sheet, raw=raw, chosen=chosen)
 
 
 def _is_list(cell: Any, or_dict: bool = False) -> bool:
@@ -68,20 +75,20 @@ def _is_list(cell: Any, or_dict: bool = False) -> bool:
     return isinstance(cell, list | tuple | np.ndarray) or (or_dict and isinstance(cell, dict))
 
 
-def _flattened(table: Table, role: str, column: Column, lengths: Indices | None = None) -> tuple[Column, Indices]:
+def _flattened(sheet: Sheet, role: str, column: Column, lengths: Indices | None = None) -> tuple[Column, Indices]:
     """The items of all the column's lists, and each list's size."""
     if not isinstance(column, list):
         kind = column.type
         if (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and not pa.types.is_nested(kind.value_type):
             return pc.list_flatten(column), pc.fill_null(pc.list_value_length(column), 0).to_numpy().astype(int)
         column = column.to_pylist()
-    lists = [_as_list(table, role, index, cell) for index, cell in enumerate(column)]
+    lists = [_as_list(sheet, role, index, cell) for index, cell in enumerate(column)]
     if lengths is not None and role == "state" and _is_part_by_part(lists, lengths):
         lists = [list(zip(*parts, strict=True)) for parts in lists]
     return packed(list(chain.from_iterable(lists))), np.array([len(items) for items in lists])
 
 
-def _as_list(table: Table, role: str, index: int, cell: Any) -> list[Any]:
+def _as_list(sheet: Sheet, role: str, index: int, cell: Any) -> list[Any]:
     try:
         if isinstance(cell, str):
             cell = json.loads(cell) if "true" in cell or "false" in cell else ast.literal_eval(cell.strip())
@@ -89,8 +96,8 @@ def _as_list(table: Table, role: str, index: int, cell: Any) -> list[Any]:
             return list(zip(*(cell[key] for key in sorted(cell)), strict=True))
         return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        title = quoted(table.title(role))
-        raise table.error(index, f"column {title} holds no list; write one such as [1, 2, 3]") from None
+        title = quoted(sheet.title(role))
+        raise sheet.error(index, f"column {title} holds no list; write one such as [1, 2, 3]") from None
 
 
 def _is_part_by_part(lists: list[list[Any]], lengths: Indices) -> bool:
@@ -103,13 +110,13 @@ def _is_part_by_part(lists: list[list[Any]], lengths: Indices) -> bool:
     )
 
 
-def _check_sizes(table: Table, role: str, sizes: Indices, lengths: Indices) -> None:
+def _check_sizes(sheet: Sheet, role: str, sizes: Indices, lengths: Indices) -> None:
     wrong = (sizes != lengths) & ~((role == "state") & (sizes == lengths + 1))
     if wrong.any():
         index = int(wrong.argmax())
-        raise table.error(
+        raise sheet.error(
             index,
-            f"column {quoted(table.title(role))} has {sizes[index]} entries for {lengths[index]} rewards; "
+            f"column {quoted(sheet.title(role))} has {sizes[index]} entries for {lengths[index]} rewards; "
             "give one for each step, and at most one more state",
         )
 

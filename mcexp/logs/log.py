@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Flags, Floats, Indices
 from mcexp.errors import McexpError
 
 UNKNOWN = -1
@@ -16,9 +16,9 @@ UNKNOWN = -1
 class Pairs(NamedTuple):
     """The state-action pairs, numbered. Where that is quicker, they include pairs that never occur."""
 
-    of_step: NDArray[np.int32]
-    state: NDArray[np.int64]
-    action: NDArray[np.int64]
+    of_step: Indices
+    state: Indices
+    action: Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +28,18 @@ class Log:
     name: str
     states: Sequence[Hashable]
     actions: Sequence[Hashable]  # empty if the log has none
-    offsets: NDArray[np.int64]
+    offsets: Indices
 
     # Per step
-    state: NDArray[np.int32]
-    action: NDArray[np.int32] | None
-    reward: NDArray[np.float64]
-    behaviour: NDArray[np.float64] | None  # b(action | state)
-    target: NDArray[np.float64] | None  # pi(action | state)
+    state: Indices
+    action: Indices | None
+    reward: Floats
+    behaviour: Floats | None  # b(action | state)
+    target: Floats | None  # pi(action | state)
 
     # Per episode
-    cut: NDArray[np.bool_]
-    last: NDArray[np.int32]  # the state that a cut episode stopped in, or UNKNOWN
+    cut: Flags
+    last: Indices  # the state that a cut episode stopped in, or UNKNOWN
 
     # For messages
     row: Callable[[int], int]  # of a step, in the file
@@ -51,7 +51,7 @@ class Log:
         return len(self.cut)
 
     @cached_property
-    def ratio(self) -> NDArray[np.float64]:
+    def ratio(self) -> Floats:
         assert self.target is not None
         assert self.behaviour is not None
         return self.target / self.behaviour
@@ -61,6 +61,7 @@ class Log:
         if self.action is None:
             raise McexpError(f"{self.name} has no action column, so there is no Q; add one, or learn v")
         n_actions = len(self.actions)
+        of_step: Indices
         if (size := len(self.states) * n_actions) <= len(self.action):
             keys, of_step = np.arange(size), self.state * np.int32(n_actions) + self.action
         else:
@@ -74,7 +75,7 @@ class Log:
         row = self.row(self.offsets[episode + 1] - 1)
         return McexpError(f"{self.name}, row {row}: episode {self.episode_name(episode)} {problem}")
 
-    def only(self, kept: NDArray[np.bool_]) -> Self:
+    def only(self, kept: Flags) -> Self:
         """The log of the kept episodes."""
         lengths = np.diff(self.offsets)
         episodes, steps = np.flatnonzero(kept), np.flatnonzero(np.repeat(kept, lengths))

@@ -1,4 +1,4 @@
-"""Group a table's rows into episodes, in step order, and find the steps that are missing."""
+"""Group a sheet's rows into episodes, in step order, and find the steps that are missing."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.arrays import Indices
+from mcexp.arrays import Flags, Indices
 from mcexp.errors import McexpError
-from mcexp.files.table import Table, quoted
+from mcexp.files.messages import quoted
+from mcexp.files.sheet import Sheet
 
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    table: Table
+    sheet: Sheet
     offsets: Indices
-    indices: Indices | None = None  # each step's row of the table; None if the rows are in order already
+    indices: Indices | None = None  # each step's row of the sheet; None if the rows are in order already
 
     def of(self, per_row: NDArray[Any]) -> NDArray[Any]:
         return per_row if self.indices is None else per_row[self.indices]
@@ -24,54 +25,54 @@ class Order:
         return step if self.indices is None else self.indices[step]
 
     def name(self, episode: int) -> str:
-        if not self.table.has("episode"):
+        if not self.sheet.has("episode"):
             return str(episode + 1)
-        name = self.table.cell("episode", self.index(self.offsets[episode]))
+        name = self.sheet.cell("episode", self.index(self.offsets[episode]))
         return name if name.isalnum() else quoted(name)
 
     def error(self, step: int | np.integer, problem: str) -> McexpError:
         episode = int(np.searchsorted(self.offsets, step, "right")) - 1
-        return self.table.error(self.index(step), f"episode {self.name(episode)} {problem}")
+        return self.sheet.error(self.index(step), f"episode {self.name(episode)} {problem}")
 
 
-def find_order(table: Table, ends: NDArray[np.bool_] | None) -> Order:
+def find_order(sheet: Sheet, ends: Flags | None) -> Order:
     """`ends` marks the rows that the log flags as an episode's last."""
-    steps = table.integers("step") if table.has("step") else None
-    if table.has("episode"):
-        order = _by_episode(table, table.keys("episode"), steps)
+    steps = sheet.integers("step") if sheet.has("step") else None
+    if sheet.has("episode"):
+        order = _by_episode(sheet, sheet.keys("episode"), steps)
     elif ends is None and steps is None:
-        mend = table.mend("episode", "add an episode, step or done column")
-        raise McexpError(f"{table.name}: no column tells where an episode ends; {mend}")
+        mend = sheet.mend("episode", "add an episode, step or done column")
+        raise McexpError(f"{sheet.name}: no column tells where an episode ends; {mend}")
     else:
-        breaks = np.zeros(len(table) - 1, bool) if ends is None else ends[:-1]
+        breaks = np.zeros(len(sheet) - 1, bool) if ends is None else ends[:-1]
         if steps is not None:
             breaks = breaks | (steps[1:] <= steps.min())
-        order = Order(table, _offsets(breaks))
+        order = Order(sheet, _offsets(breaks))
     if steps is not None:
         _check_steps(order, order.of(steps))
     return order
 
 
-def _offsets(breaks: NDArray[np.bool_]) -> Indices:
+def _offsets(breaks: Flags) -> Indices:
     return np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(breaks) + 1]])
 
 
-def _by_episode(table: Table, keys: Indices, steps: Indices | None) -> Order:
+def _by_episode(sheet: Sheet, keys: Indices, steps: Indices | None) -> Order:
     breaks = keys[1:] != keys[:-1]
     offsets = _offsets(breaks)
     ranks = _ranks(keys[offsets[:-1]])
     if (ranks[1:] > ranks[:-1]).all() and (steps is None or (breaks | (steps[1:] > steps[:-1])).all()):
-        return Order(table, offsets)
+        return Order(sheet, offsets)
     episode = np.repeat(ranks, np.diff(offsets))
     offsets = np.append(0, np.bincount(episode).cumsum())
     if steps is None:
-        return Order(table, offsets, np.argsort(episode, kind="stable"))
+        return Order(sheet, offsets, np.argsort(episode, kind="stable"))
     # Where no step is missing, each row's place is known without sorting.
     places = offsets[episode] + (steps - steps.min())
     indices = np.full(len(places), -1)
     if ((places >= 0) & (places < offsets[1:][episode])).all():
         indices[places] = np.arange(len(places))
-    return Order(table, offsets, indices if indices.min() >= 0 else np.lexsort((steps, episode)))
+    return Order(sheet, offsets, indices if indices.min() >= 0 else np.lexsort((steps, episode)))
 
 
 def _ranks(keys: Indices) -> Indices:

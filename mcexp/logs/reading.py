@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
-from mcexp.files.table import Chosen, Table, listed, name_key, quoted
-from mcexp.files.tables import not_utf8, parse_table
-from mcexp.logs.arrows import arrow_table, is_arrow_notation
+from mcexp.files.formats import parse_sheet
+from mcexp.files.messages import listed, quoted
+from mcexp.files.opening import reading
+from mcexp.files.sheet import Chosen, Sheet, name_key
+from mcexp.logs.arrows import arrow_sheet
 from mcexp.logs.assembly import assemble
 from mcexp.logs.columns import ROLES, with_implied_columns
 from mcexp.logs.lists import holds_lists, one_row_per_step
@@ -24,23 +27,26 @@ def read_log(
     name: str,
     columns: Columns | None = None,
     *,
-    sheet: str | None = None,
+    sheet_name: str | None = None,
     terminal_states: Sequence[str] = (),
     guess_cuts: bool = False,
 ) -> Log:
     """`columns` maps a role to the column that plays it, to several, or to None to leave the role out."""
     chosen = _chosen(columns or {})
-    if isinstance(source, bytes) and not any(chosen.values()) and sheet is None and is_arrow_notation(source):
-        try:
-            table = arrow_table(source.decode("utf-8-sig"), name)
-        except UnicodeDecodeError:
-            raise not_utf8(name) from None
+    suffix = Path(name).suffix.lower()
+    if sheet_name is not None and suffix != ".xlsx":
+        raise McexpError(f"{name} is no workbook, so it has no sheet {sheet_name!r}; leave the sheet out")
+    if isinstance(source, bytes) and suffix == ".txt":
+        if any(chosen.values()):
+            raise McexpError(f"{name} is read as arrow notation, which has no columns; if it is a table, name it .csv")
+        with reading(name):
+            sheet = arrow_sheet(source.decode("utf-8-sig"), name)
     else:
         option = "--column {role}=NAME" if isinstance(source, bytes) else "columns={{{role!r}: NAME}}"
-        table = with_implied_columns(_split_names(parse_table(source, name, ROLES, chosen, option, sheet)))
-        if holds_lists(table):
-            table = one_row_per_step(table)
-    return assemble(table, terminal_states, guess_cuts)
+        sheet = with_implied_columns(_split_names(parse_sheet(source, name, ROLES, chosen, option, sheet_name)))
+        if holds_lists(sheet):
+            sheet = one_row_per_step(sheet)
+    return assemble(sheet, terminal_states, guess_cuts)
 
 
 def _chosen(columns: Columns) -> Chosen:
@@ -54,10 +60,10 @@ def _chosen(columns: Columns) -> Chosen:
     return chosen
 
 
-def _split_names(table: Table) -> Table:
+def _split_names(sheet: Sheet) -> Sheet:
     """`x,y` is two columns, unless one has that very name."""
     chosen = {
-        role: [part for name in names for part in ([name] if name in table.grid.header else name.split(","))]
-        for role, names in table.chosen.items()
+        role: [part for name in names for part in ([name] if name in sheet.raw.header else name.split(","))]
+        for role, names in sheet.chosen.items()
     }
-    return replace(table, chosen=chosen)
+    return replace(sheet, chosen=chosen)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Floats, Indices
 from mcexp.engine.adapters import adapter, settings_of
 from mcexp.engine.compile.primitives import borrow
 from mcexp.engine.episode import as_episode, buffer_of, empty_buffers, note_visit
@@ -29,46 +29,46 @@ STEP_SIZE: Any = None
 class Entries:
     """What is averaged: states for V, or the log's state-action pairs for Q."""
 
-    of_step: NDArray[np.int32]
+    of_step: Indices
     count: int
     are_pairs: bool
 
 
 class Steps(NamedTuple):
-    offsets: NDArray[np.int64]
-    entry: NDArray[np.int32]
+    offsets: Indices
+    entry: Indices
     reward: Floats
     ratio: Floats  # empty on-policy
-    last_row: NDArray[np.int32]  # per episode: the row of the table that holds its tail's value
+    last_row: Indices  # per episode: the row of the table that holds its tail's value
 
 
 class Visits(NamedTuple):
     """Episode `e` made the visits `offsets[e]:offsets[e + 1]`, its latest step first."""
 
-    offsets: NDArray[np.int64]
-    step: NDArray[np.int32]
-    entry: NDArray[np.int32]
+    offsets: Indices
+    step: Indices
+    entry: Indices
     target: Floats
     weight: Floats  # times 2^scale; both are empty on-policy
-    scale: NDArray[np.int32]
+    scale: Indices
 
 
 @dataclass(frozen=True, eq=False)
 class Averages:
     value: Floats  # per entry; NaN where nothing was learned
-    updates: NDArray[np.int64]
+    updates: Indices
     totals: Floats  # a weighted rule's own tables: the sums of weights, and their scales
     visits: Visits
     options: Options
 
     @cached_property
-    def episode(self) -> NDArray[np.int64]:
+    def episode(self) -> Indices:
         """Per visit."""
         offsets = self.visits.offsets
         return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
     @cached_property
-    def count(self) -> NDArray[np.int64]:
+    def count(self) -> Indices:
         """Returns per entry, those of weight zero included."""
         return np.bincount(self.visits.entry, minlength=len(self.value)) if len(self.totals) else self.updates
 

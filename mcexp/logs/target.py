@@ -10,9 +10,11 @@ import numpy as np
 
 from mcexp.errors import McexpError
 from mcexp.files import policies as choices
-from mcexp.files.cells import label_text, label_value, loose_key
+from mcexp.files.labels import LabelFinder, label_text, label_value
+from mcexp.files.messages import listed, quoted
+from mcexp.files.numpy_files import NUMPY_SUFFIXES
+from mcexp.files.opening import known_suffix
 from mcexp.files.policies import Choice
-from mcexp.files.table import listed, name_key, quoted
 from mcexp.logs.columns import ROLES
 from mcexp.logs.log import Log
 
@@ -50,28 +52,29 @@ def with_target(log: Log, source: "bytes | pd.DataFrame", name: str) -> Log:
 
 def _matched(labels: Sequence[Hashable], names: list[str]) -> list[str]:
     """Each label's name in the policy, or "". A name that no label has exactly may be spelt more loosely."""
-    texts, exact = list(map(label_text, labels)), set(names)
-    spare = defaultdict(list)
-    for name in exact.difference(texts):
-        spare[loose_key(name)].append(name)
-    alike = {key: names[0] for key, names in spare.items() if len(names) == 1}
-    return [text if text in exact else alike.get(loose_key(text), "") for text in texts]
+    texts = list(map(label_text, labels))
+    exact, spare = set(names), list(set(names).difference(texts))
+    finder = LabelFinder(spare)
+
+    def respelt(text: str) -> str:
+        place = finder.by_name(text)
+        return "" if place is None else spare[place]
+
+    return [text if text in exact else respelt(text) for text in texts]
 
 
 def _read(source: "bytes | pd.DataFrame", name: str, log: Log) -> Iterable[Choice]:
     path = Path(name).expanduser()
-    if path.suffix.lower() in choices.MAPPING_SUFFIXES:
+    suffix = known_suffix(name, choices.SUFFIXES) if isinstance(source, bytes) else None
+    if suffix in choices.MAPPING_SUFFIXES:
         return choices.mapping_choices(path)
-    if path.suffix.lower() in choices.ARRAY_SUFFIXES:  # for logs whose states and actions are indices
+    if suffix in NUMPY_SUFFIXES:  # for logs whose states and actions are indices
         array = choices.policy_array(path)
         if array.ndim == 1:
             return [Choice(name, state, f"{action:.15g}", 1.0) for state, action in enumerate(array)]
         return [Choice(name, state, action, array[state, action]) for state, action in np.argwhere(array).tolist()]
     logged = list(map(label_text, log.actions))
-    keys = set(map(name_key, logged))
-    return choices.table_choices(
-        source, name, logged, lambda t: name_key(t) in keys, columns=COLUMNS, more_actions=True
-    )
+    return choices.sheet_choices(source, name, logged, LabelFinder(logged).by_name, columns=COLUMNS, more_actions=True)
 
 
 def _checked(found: Iterable[Choice], name: str) -> Policy:

@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from mcexp.engine.method import Method
 from mcexp.errors import McexpError
-from mcexp.files.cells import label_text, label_value
-from mcexp.files.tables import MAX_ROWS
+from mcexp.files.formats import MAX_ROWS
+from mcexp.files.labels import label_text, label_value
 from mcexp.mdp.task import Task
 from mcexp.text import csv_text
 
 FORMAT_VERSION = "1"
-Tables = Iterator[pa.Table]
+Chunks = Iterator[pa.Table]
 
 
 def write_episodes(
@@ -34,7 +34,7 @@ def write_episodes(
     )
     n_steps = n_cut = 0
 
-    def tables() -> Tables:
+    def tables() -> Chunks:
         nonlocal n_steps, n_cut
         for steps in batches:
             terminated = steps["next_state"] == task.n_states
@@ -75,8 +75,8 @@ def _labels(labels: Sequence[Hashable], for_spreadsheets: bool) -> pa.Array:
     return pa.array(texts, pa.string())
 
 
-def _delimited(separator: str) -> Callable[[BinaryIO, Tables], None]:
-    def write(file: BinaryIO, tables: Tables) -> None:
+def _delimited(separator: str) -> Callable[[BinaryIO, Chunks], None]:
+    def write(file: BinaryIO, tables: Chunks) -> None:
         for number, table in enumerate(tables):
             if number == 0:
                 file.write(f"{separator.join(table.column_names)}\n".encode())
@@ -87,12 +87,12 @@ def _delimited(separator: str) -> Callable[[BinaryIO, Tables], None]:
     return write
 
 
-def _json_lines(file: BinaryIO, tables: Tables) -> None:
+def _json_lines(file: BinaryIO, tables: Chunks) -> None:
     for table in tables:
         file.write("".join(f"{json.dumps(row)}\n" for row in table.to_pylist()).encode())
 
 
-def _parquet(file: BinaryIO, tables: Tables) -> None:
+def _parquet(file: BinaryIO, tables: Chunks) -> None:
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(file, first.schema.with_metadata({"mcexp.episodes": FORMAT_VERSION})) as writer:
         for table in chain([first], tables):

@@ -4,17 +4,16 @@ from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
 from mcexp.files import policies as choices
-from mcexp.files.inputs import about
-from mcexp.files.labels import LabelIndex
+from mcexp.files.labels import LabelFinder
+from mcexp.files.messages import about
+from mcexp.files.numpy_files import NUMPY_SUFFIXES
+from mcexp.files.opening import known_suffix, read_bytes
 from mcexp.mdp.model import evenly
 from mcexp.mdp.task import Task
-
-Labels = Sequence[Hashable]
 
 
 def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) -> Floats:
@@ -41,36 +40,35 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
     return policy
 
 
-def read_policy(path: Path, states: Labels, actions: Labels) -> Floats:
+def read_policy(path: Path, states: Sequence[Hashable], actions: Sequence[Hashable]) -> Floats:
     """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
-    if path.suffix.lower() in choices.ARRAY_SUFFIXES:
+    suffix = known_suffix(path, choices.SUFFIXES)
+    if suffix in NUMPY_SUFFIXES:
         return _read_array(path, states, len(actions))
-    state_index, action_index = LabelIndex(states, "state"), LabelIndex(actions, "action")
+    state_finder, action_finder = LabelFinder(states, "state"), LabelFinder(actions, "action")
     found: Iterable[choices.Choice]
-    if path.suffix.lower() in choices.MAPPING_SUFFIXES:
+    if suffix in choices.MAPPING_SUFFIXES:
         found = choices.mapping_choices(path, len(states), len(actions))
     else:
-        from mcexp.files.tables import read_bytes
-
         names = list(map(str, actions))
-        found = choices.table_choices(read_bytes(path), str(path), names, lambda t: action_index.get(t) is not None)
+        found = choices.sheet_choices(read_bytes(path), str(path), names, action_finder.by_name_or_index)
     entries = np.full((len(states), len(actions)), np.nan)
     for place, state, action, number in found:
         with about(place):
-            row = state if isinstance(state, int) else state_index.find(state)
-            column = action if isinstance(action, int) else action_index.find(action)
+            row = state if isinstance(state, int) else state_finder.find(state)
+            column = action if isinstance(action, int) else action_finder.find(action)
             if not np.isnan(entries[row, column]):
                 raise McexpError("this state and action were given above; keep one of the two")
             entries[row, column] = number
     return entries
 
 
-def _greedy(values: Floats, legal: NDArray[np.bool_]) -> Floats:
+def _greedy(values: Floats, legal: Flags) -> Floats:
     known = legal & ~np.isnan(values)
     return evenly(known & (values == values.max(axis=1, keepdims=True, where=known, initial=-np.inf)))
 
 
-def _check(task: Task, weights: Floats, given: NDArray[np.bool_]) -> None:
+def _check(task: Task, weights: Floats, given: Flags) -> None:
     with np.errstate(over="ignore", invalid="ignore"):
         lowest, totals = weights.min(axis=1), weights.sum(axis=1)
     for state in np.flatnonzero(given).tolist():
@@ -83,7 +81,7 @@ def _check(task: Task, weights: Floats, given: NDArray[np.bool_]) -> None:
         raise McexpError(f"action {task.actions[action]!r} is illegal in {task.name_state(state)}; use another")
 
 
-def _read_array(path: Path, states: Labels, n_actions: int) -> Floats:
+def _read_array(path: Path, states: Sequence[Hashable], n_actions: int) -> Floats:
     array, n_states = choices.policy_array(path), len(states)
     if array.shape == (n_states, n_actions):
         return array

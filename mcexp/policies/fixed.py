@@ -1,33 +1,33 @@
 """The policies that have names."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
 from mcexp.errors import McexpError
 from mcexp.files.labels import find_label
 from mcexp.mdp.model import evenly
 from mcexp.mdp.task import Task
 
 
-def uniform(task: Task) -> NDArray[np.float64]:
+def uniform(task: Task) -> Floats:
     """Every legal action is equally likely."""
     return evenly(task.legal)
 
 
-def optimal(task: Task) -> NDArray[np.float64]:
+def optimal(task: Task) -> Floats:
     from mcexp.mdp.solution import solve
 
     task.require_model("the optimal policy")
     return solve(task).model_policy
 
 
-def always(task: Task, action: str | int) -> NDArray[np.float64]:
+def always(task: Task, action: str | int) -> Floats:
     """One action, by name or index, wherever it is legal; elsewhere uniform."""
     chosen = task.legal & (np.arange(task.n_actions) == find_label(task.actions, action, "action"))
     return evenly(np.where(chosen.any(axis=1, keepdims=True), chosen, task.legal))
 
 
-def stick_20(task: Task) -> NDArray[np.float64]:
+def stick_20(task: Task) -> Floats:
     """Blackjack: stick on 20 or 21, otherwise hit (Sutton and Barto, example 5.1)."""
     hands = [state for state in task.states if isinstance(state, tuple) and len(state) == 3]
     if list(task.actions) != ["stick", "hit"] or len(hands) != len(task.states):

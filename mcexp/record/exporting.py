@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from mcexp.errors import McexpError
-from mcexp.files.storage import write_files, writing
+from mcexp.files.saving import write_files, writing
 from mcexp.keys import texts_in, value_at, with_values
 from mcexp.record.format import write_record
 from mcexp.record.identity import Origin

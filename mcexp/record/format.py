@@ -14,7 +14,9 @@ import numpy as np
 import yaml
 
 from mcexp.errors import McexpError
-from mcexp.files.storage import inside, read_arrays, read_yaml, write_arrays, write_files, yaml_bytes
+from mcexp.files.numpy_files import read_arrays, write_arrays
+from mcexp.files.saving import inside, write_files
+from mcexp.files.yaml_files import plain_yaml, yaml_bytes
 from mcexp.keys import value_at
 from mcexp.mdp.layout import Layout
 from mcexp.record.identity import Origin
@@ -69,7 +71,7 @@ def read_record(folder: Path) -> Result:
                 raise ValueError("curves.parquet does not have a row per trial and checkpoint")
             curves = file.read(use_threads=False)
         result = Result(
-            config=read_yaml(inside(folder, "config.yaml")),
+            config=plain_yaml(inside(folder, "config.yaml")),
             states=[_label(state) for state in index["states"]],
             actions=[_label(action) for action in index["actions"]],
             q=tables.get("q"),
@@ -89,7 +91,7 @@ def read_record(folder: Path) -> Result:
 
 def read_origin(folder: Path) -> Origin:
     with _reading(folder) as index:
-        config = read_yaml(inside(folder, "config.yaml"))
+        config = plain_yaml(inside(folder, "config.yaml"))
         details = read_arrays(inside(folder, "details.npz"))
         return Origin(
             engine=str(index["engine"]),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest
-from mcexp.files.storage import inside
+from mcexp.files.saving import inside
 
 FORMAT = 1
 MANIFEST = "supplement.json"

@@ -15,7 +15,8 @@ from filelock import FileLock
 
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest
-from mcexp.files.storage import read_arrays, staged, write_arrays, writing
+from mcexp.files.numpy_files import read_arrays, write_arrays
+from mcexp.files.saving import staged, writing
 from mcexp.record.format import read_origin, read_record, write_record
 from mcexp.record.identity import Origin
 from mcexp.result import Batch, Result

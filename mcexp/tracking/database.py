@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from mcexp.files.storage import staged, writing
+from mcexp.files.saving import staged, writing
 from mcexp.tracking.address import sqlalchemy_uri
 from mcexp.tracking.confinement import check_tree, local_path
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcexp.errors import McexpError
-from mcexp.files.storage import write_files, writing
+from mcexp.files.saving import write_files, writing
 from mcexp.interrupts import terminable, within
 from mcexp.record.names import LONGEST_NAME, run_name
 from mcexp.secrecy import scrubbed

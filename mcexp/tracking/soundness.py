@@ -69,7 +69,7 @@ def _reads_whole(run: StoredRun, redraw: bool = False) -> bool:
         return False
     with suppress(StoreError):  # a store that may only be read
         if redraw:
-            from mcexp.files.storage import write_files
+            from mcexp.files.saving import write_files
             from mcexp.paper.previews import previews
 
             with tempfile.TemporaryDirectory(prefix="mcexp-") as pictures:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mcexp.errors import McexpError
-from mcexp.files.storage import inside
+from mcexp.files.saving import inside
 from mcexp.interrupts import terminable
 from mcexp.record.exporting import Export, export
 from mcexp.record.format import read_origin, read_record

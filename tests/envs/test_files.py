@@ -137,6 +137,7 @@ def test_numbered_states_keep_their_order_and_names_their_spelling():
         ("m.yaml", YAML + "states: [home, work]", "'stop' is unknown"),
         ("m.yaml", YAML + "  - [a", "not valid YAML"),
         ("m.yaml", "", "is empty"),
+        ("m.mat", CSV, "end its name in one of .csv, .*, .yaml, .yml, .npz$"),
         ("m.npz", "text", "damaged"),
     ],
     ids=lambda value: value[-20:],

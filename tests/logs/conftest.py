@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -7,11 +8,12 @@ import mcexp
 
 @pytest.fixture
 def estimate():
-    """`mcexp.estimate` on a file with this text, indexed by state."""
+    """`mcexp.estimate` on a file with this text and the suffix that suits it, indexed by state."""
 
     def run(text, **options):
-        Path("log.txt").write_text(text, encoding="utf-8", newline="")
-        return mcexp.estimate("log.txt", **options).set_index("state")
+        name = "log.jsonl" if text.startswith("{") else "log.txt" if re.search(r"->|→|A\+3", text) else "log.csv"
+        Path(name).write_text(text, encoding="utf-8", newline="")
+        return mcexp.estimate(name, **options).set_index("state")
 
     return run
 

@@ -27,7 +27,7 @@ def test_an_episode_without_a_state_stays_out_of_its_average(estimate):
         "A+3→A+2→B–4→A+4→B—3→Terminate.\r\n\r\nB‐2=>A+3-->B+-3 ⟶ END\r\n",
         "\ufeffMy homework\n\nEpisode 1: A + 3 -> A + 2 -> B - 4 -> A + 4 -> B - 3 -> T\n"
         "Episode 2:\nB-2 -> A+3 -> B-3 -> T  # the short one",
-        "```\n  • A+3.0 →A+2 →B-4 →\n  A+.4e1\n → B-3 →terminal\n2) B-2\u00a0→ A+3 → B-3 → terminal\n```",
+        "  • A+3.0 →A+2 →B-4 →\n  A+.4e1\n → B-3 →terminal\n2) B-2\u00a0→ A+3 → B-3 → terminal",
         "1st episode= A+3 -> A+2 -> B-4 -> A+4 -> B-3 -> terminate\r- B-2 -> A+3 -> B-3 -> terminate",
         "Episode 1 A+3,0 -> A+2 -> B-4 -> A+4 -> B-3 -> terminate Second: B-2 -> A+3 -> B-3 -> terminate",
         "A+3 -> A+2 -> B-4 -> A+4 -> B-3 -> terminate; B-2 -> A+3 -> B-3 -> terminate",

@@ -10,7 +10,7 @@ import pytest
 
 import mcexp
 from mcexp.cli import main
-from mcexp.files.cells import label_text
+from mcexp.files.labels import label_text
 
 POST = "A+3 → A+2 → B−4 → A+4 → B−3 → terminate\nB-2 ->A+3 ->B-3 ->terminate\n"
 ODD_NAMES = 'episode,state,action,reward\n1,007,[b]up,1\n2,=1+1,go,2\n3,"a,b",go,3\n4,\x1b[2J,go,4\n'
@@ -20,7 +20,7 @@ ODD_NAMES = 'episode,state,action,reward\n1,007,[b]up,1\n2,=1+1,go,2\n3,"a,b",go
 def command(capsys):
     def run(*words, log=None, status=0):
         if log:
-            Path("log.txt").write_text(log, encoding="utf-8")
+            Path(words[1]).write_text(log, encoding="utf-8")
         assert main(words) == status
         return capsys.readouterr()
 
@@ -41,7 +41,7 @@ def test_the_working_shows_discounts_tails_and_weights(estimate):
 
 
 def test_json_is_valid_and_alone_on_stdout(command):
-    out, err = command("estimate", "log.txt", "--no-track", "--explain", "--format", "json", log=ODD_NAMES)
+    out, err = command("estimate", "log.csv", "--no-track", "--explain", "--format", "json", log=ODD_NAMES)
     rows = {row["state"]: row for row in json.loads(out, parse_constant=pytest.fail)}
     assert rows["007"] == {
         **{"state": "007", "value": 1, "count": 1, "ci_low": None, "ci_high": None},
@@ -51,9 +51,9 @@ def test_json_is_valid_and_alone_on_stdout(command):
 
 
 def test_names_stay_text_in_a_spreadsheet_and_on_a_terminal(command):
-    out = command("estimate", "log.txt", "--no-track", "--format", "csv", log=ODD_NAMES).out
+    out = command("estimate", "log.csv", "--no-track", "--format", "csv", log=ODD_NAMES).out
     assert {row["state"] for row in csv.DictReader(io.StringIO(out))} == {"007", "'=1+1", "a,b", "\x1b[2J"}
-    out = command("estimate", "log.txt", "--no-track", "--explain").out
+    out = command("estimate", "log.csv", "--no-track", "--explain").out
     assert "[b]up" in out
     assert "\x1b" not in out
 

@@ -38,7 +38,6 @@ def json_lines(records):
         "episode,state,reward,next_state,done\n1,0,1,1.0,0\n1,1,2,,1\n2,0,5,1.0,0",
         "episode,state,action,reward,done\n1,0,up,1,0\n1,1,up,2,0\n1,2,,,1\n2,0,up,5,0\n2,1,,,0",
         json_lines(MINARI),
-        f"```json\n// exported\n{json_lines(MINARI)}\n\n```\n",
         pd.DataFrame(MINARI).to_csv(),
     ],
 )
@@ -74,6 +73,7 @@ def test_minari_with_states_of_several_parts(values, spread):
             {"observations": [s], "rewards": [r], "terminals": end} for s, r, end in [(0, 1, 0), (1, 2, 1), (0, 5, 0)]
         ),
         "state,action,reward,done,terminal,pscore\n0,1,1,0,0,.5\n1,1,2,1,0,.5\n0,0,5,1,1,.5",
+        "obs,rewards,terminals,episode_terminals\n0,1,0,0\n1,2,1,1\n0,5,0,1",
         "state,reward,terminal\n0,1,0\n1,2,1\n0,5,0",
         "episode,state,reward,truncated\n1,0,1,0\n1,1,2,0\n2,0,5,1",
     ],
@@ -150,6 +150,7 @@ def test_labels_that_look_alike_stay_apart_and_are_pointed_out(estimate):
         ("episode,state,reward,pscore\n1,A,1,1\n1,A,1,0", r"row 3: the behaviour probability 0.0 is outside \(0, 1]"),
         ("episode,state,reward,pscore\n1,A,1,1.5", r"row 2: the behaviour probability 1.5 is outside"),
         ("episode,state,reward,b,pi\n1,A,1,1,-0.1", r"row 2: the target probability -0.1 is outside \[0, 1]"),
+        (json_lines([{**MINARI[0], "observations": "AAE="}]), "row 1: column 'observations' has one entry for several"),
         (json_lines([MINARI[0], {**MINARI[1], "actions": [0, 0]}]), "row 2: column 'actions' has 2 entries for 1"),
         (json_lines([MINARI[0], {**MINARI[1], "rewards": ["x"]}]), "row 2: 'x' in column 'rewards' is not a number"),
     ],

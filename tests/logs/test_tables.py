@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import mcexp
 from mcexp import McexpError
-from mcexp.files.tables import parse_table
+from mcexp.files.formats import parse_sheet
 
 LOG = "episode,step,state,reward\n1,0,X,0.5\n1,1,Y,-2\n1,2,X,4\n2,0,Y,1\n"
 VALUES = {"X": 2.5, "Y": 1.5}
@@ -32,7 +32,10 @@ def as_dict(frame):
         LOG.replace(",", ", ").replace("X", '"X"'),
         LOG.replace("-", "−").replace("reward", "Reward (points)"),
         LOG.replace("1,1,", "1.0,1.0,").replace("0.5", "5e-1"),
-        "| episode | state | reward |\n|---|---|---|\n| 1 | X | 0.5 |\n|1|Y|-2|\n|1|X|4|\n|2|Y|1|",
+        LOG.replace(",", "|"),
+        LOG.replace("reward", "reward,note").replace("-2", '-2,a 5" nail'),
+        LOG.replace("reward", '"Reward\n(points)",note').replace("-2", '-2,"two\nlines"'),
+        '"A title, never closed\n' + LOG.replace("-2", "-2, , ").replace(",4", ",4,"),
     ],
 )
 def test_ways_to_save_a_csv(values, text):
@@ -70,8 +73,24 @@ def test_vectors_in_parquet_are_tuples():
     assert as_dict(mcexp.estimate("log.parquet")) == {(0, 1): 3, (1, 0): 2}
 
 
-def test_tuples_need_no_quotes(values):
-    assert values("episode,state,reward\n1,(0, 1),2\n1,(1, 1),3") == {"(0, 1)": 5, "(1, 1)": 3}
+def test_short_rows_keep_their_places(values):
+    assert values("state,reward,done\nA,1\nB,2,1\nA,4\n\nA,8\nB,16,1") == {"A": (3 + 28) / 2, "B": (2 + 16) / 2}
+
+
+def test_a_table_with_signs_in_its_cells_is_still_a_table(values):
+    assert values("# obs,rewards,terminals\n0.0e+00,1.0e+00,0.0e+00\n1.0e+00,2.0e+00,1.0e+00") == {
+        "0.0e+00": 3,
+        "1.0e+00": 2,
+    }
+
+
+def test_an_error_in_a_workbook_is_no_empty_cell():
+    book = openpyxl.Workbook()
+    for row in [[], ["state", "reward", "done"], ["A", 1, False], [], ["B", 2, "#N/A"], ["C", 4, True]]:
+        book.active.append(row)
+    book.save("log.xlsx")
+    with pytest.raises(McexpError, match="row 5: '#ERROR' in column 'done'"):
+        mcexp.estimate("log.xlsx")
 
 
 def test_accents_are_one_label_however_they_are_stored(values):
@@ -104,14 +123,14 @@ def test_the_sheet_with_the_log_is_found_and_two_need_a_choice():
 )
 def test_the_column_decides_the_decimal_mark(cells, numbers):
     data = "".join(f"{row}\n" for row in ["a;b", *(f"0;{cell}" for cell in cells)]).encode()
-    assert parse_table(data, "f", {"a": [], "b": []}).numbers("b").tolist() == numbers
+    assert parse_sheet(data, "f.csv", {"a": [], "b": []}).numbers("b").tolist() == numbers
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from([",", "\t"]))
 def test_numbers_are_read_to_the_last_bit(numbers, separator):
     data = "\n".join([f"a{separator}b", *(f"0{separator} {number!r}" for number in numbers)]).encode()
-    assert np.array_equal(parse_table(data, "f", {"a": [], "b": []}).numbers("b"), numbers)
+    assert np.array_equal(parse_sheet(data, "f.csv", {"a": [], "b": []}).numbers("b"), numbers)
 
 
 @pytest.mark.parametrize(
@@ -134,16 +153,41 @@ def test_numbers_are_read_to_the_last_bit(numbers, separator):
         ('episode,state,reward,note\n1,A,1,"open\n1,B,2,\n', "unclosed quote"),
         (LOG.encode("utf-16"), "not UTF-8"),
         (LOG.replace("X", "é").encode("cp1252"), "not UTF-8"),
-        (b"PAR1 and no more", "damaged"),
-        (b"PK\x03\x04 and no more", "no readable xlsx"),
-        (json.dumps({"episode": 1, "state": "A", "reward": 1}) + "\n\n{oops}", "row 3: not valid JSON"),
+        ("episode,state,reward\n1,(0, 1),2", "row 2: 4 cells under a header of 3; put quotes"),
+        ('episode,state,reward,note\n1,"A,1,\n1,B,2,\n', "unclosed quote"),
+        ('Title\nepisode,state,reward,note\n1,A,1,"a\nb"\n1,B\n1,C,2,\n', "row 4: column 'reward' has no value"),
+        ("state,reward,done\nA,1,wahr", "row 2: 'wahr' .* neither true nor false"),
     ],
 )
 def test_bad_files_get_one_line_with_the_row_and_the_cause(data, message):
-    Path("log").write_bytes(data if isinstance(data, bytes) else data.encode())
+    Path("log.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
     with pytest.raises(McexpError, match=message) as caught:
-        mcexp.estimate("log")
+        mcexp.estimate("log.csv")
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("log", LOG, "end its name in one of .csv, .tsv, .txt, .xlsx, .parquet, .jsonl, .json$"),
+        ("log.md", LOG, "cannot tell the format of log.md"),
+        ("log.txt", "episode,state,reward\n1,A,-1", "row 1: a .txt log holds arrow notation"),
+        ("log.txt", "game,cell,gain\n1,A,-1", "holds no episode.*name a table .csv"),
+        ("log.parquet", LOG, "damaged"),
+        ("log.xlsx", LOG, "no readable xlsx"),
+        ("log.jsonl", LOG, "row 1: not valid JSON"),
+        ("log.jsonl", json.dumps({"episode": 1, "state": "A", "reward": 1}) + "\n\n{oops}", "row 3: not valid JSON"),
+    ],
+)
+def test_only_the_suffix_tells_the_format(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(McexpError, match=message):
+        mcexp.estimate(name)
+
+
+def test_a_suffix_in_capitals():
+    Path("LOG.CSV").write_text(LOG)
+    assert as_dict(mcexp.estimate("LOG.CSV")) == VALUES
 
 
 def test_a_missing_file_or_a_folder():

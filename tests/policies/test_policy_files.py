@@ -41,6 +41,8 @@ def read(name, content, task=TASK, **settings):
         ("p.csv", "state,c,b,a\nlow,1,,\ntop,0,0.75,0.25\n"),
         ("p.yaml", "top: {a: 1/4, b: 0.75}\nlow: c\n"),
         ("p.yaml", "- [0.25, 0.75, 0]\n- 2\n"),
+        ("p.txt", "state\tA\tB.\tC\nTop.\t0.25\t0.75\n'low'\t\t\t1\n"),
+        ("p.yaml", "top: {a: 1/4, b: 0.75, c: &no 0}\nlow: {a: *no, c: 1}\n"),
         ("p.npy", MIXED),
     ],
 )
@@ -91,6 +93,7 @@ def test_a_state_may_be_left_out_if_it_is_never_met_or_on_request():
         ("p.csv", "state,action\ntop,b\ntop,b", "row 3: this state and action were given above"),
         ("p.csv", "state,action\ntop,b\ntop,a\nlow,a", "state 'top' sum to 2"),
         ("p.csv", "state,value\ntop,1", "no action column"),
+        ("p.dat", "state,action\ntop,b", "end its name in one of .csv, .*, .yaml, .yml, .npy, .npz$"),
         ("p.npy", [0, 1, 2], r"has shape \(3,\)"),
         ("p.npy", [1, 7], "state 'low' has the action 7"),
         ("p.npy", [[0.5, 0.4, 0], [1, 0, 0]], "sum to 0.9"),

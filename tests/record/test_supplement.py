@@ -176,7 +176,7 @@ GYMNASIUM = {"name": "gymnasium", "_target_": "mcexp.envs.gym.gymnasium", "id": 
     ("groups", "complaint"),
     [
         ({"env": {"name": "frozen_lake", "_target_": "os.makedirs", "name_": "made"}}, "--trust"),
-        ({"schedule": {"name": "power", "_target_": "mcexp.files.storage.write_files"}}, "--trust"),
+        ({"schedule": {"name": "power", "_target_": "mcexp.files.saving.write_files"}}, "--trust"),
         ({"env": GYMNASIUM | {"id": "this:FrozenLake-v1"}}, "--trust"),
         ({"env": GYMNASIUM | {"id": "Ant-v5", "kwargs": {"xml_file": "private.csv"}}}, "--trust"),
         ({"env": GYMNASIUM | {"kwargs": {"render_mode": "human"}}}, "--trust"),

@@ -1,77 +1,67 @@
-"""A table whose columns are found by their role, and whose errors name the file's own rows."""
+"""A sheet of rows whose columns are found by their role, and whose errors name the file's own rows."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Flags, Floats, Indices
 from mcexp.errors import McexpError
 from mcexp.files.cells import (
     EMPTY,
     BadCell,
     Column,
-    Labels,
+    LabelColumn,
     cell_at,
     combined,
-    label_text,
-    label_value,
     to_flags,
     to_integers,
     to_labels,
     to_numbers,
 )
+from mcexp.files.labels import label_text, label_value
+from mcexp.files.messages import listed, quoted
 
 Known = Mapping[str, Collection[str]]  # role -> its usual column names; the role's own name always counts
 Chosen = Mapping[str, Sequence[str]]  # role -> the columns that the user named; none leaves the role out
-Index = int | np.integer
+Position = int | np.integer
 T = TypeVar("T")
 
 
 def name_key(name: Any) -> str:
     """`Next State`, `next_state` and `nextState` are one name; a unit in brackets is no part of it."""
     text = unicodedata.normalize("NFKC", str(name)).casefold().replace("’", "'").replace("′", "'")
-    return re.sub(r"(?<=.)\(.*\)|[^\w'+]|_", "", text)
-
-
-def quoted(text: str) -> str:
-    """The user's text, fit for a one-line message."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    shown = [quoted(name) for name in names if name]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+    return re.sub(r"(?<=.)\(.*\)|[^\w'+]|_", "", text, flags=re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class RawSheet:
     """What a file holds below its header, less empty rows."""
 
     header: Sequence[str]
     load: Callable[[int], Column]
-    rows: Sequence[int] | NDArray[np.int64]  # each row's number in the file
+    rows: Sequence[int] | Indices  # each row's number in the file
     comma_likely: bool = False  # semicolons suggest a decimal comma, which makes 1.234 ambiguous
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Sheet:
     name: str
-    grid: Grid
+    raw: RawSheet
     known: Known
     chosen: Chosen = field(default_factory=dict)
     option: str = ""  # how the user names a role's column, such as "--column {role}=NAME"
 
     def __len__(self) -> int:
-        return len(self.grid.rows)
+        return len(self.raw.rows)
 
-    def row(self, index: Index) -> int:
-        return int(self.grid.rows[int(index)])
+    def row(self, index: Position) -> int:
+        return int(self.raw.rows[int(index)])
 
-    def error(self, index: Index, problem: str) -> McexpError:
+    def error(self, index: Position, problem: str) -> McexpError:
         return McexpError(f"{self.name}, row {self.row(index)}: {problem}")
 
     def has(self, role: str) -> bool:
@@ -79,12 +69,12 @@ class Table:
 
     def title(self, role: str) -> str:
         """The role's column as the file spells it."""
-        return ",".join(self.grid.header[place] for place in self._required(role))
+        return ",".join(self.raw.header[place] for place in self._required(role))
 
     def columns(self, role: str) -> list[Column]:
-        return [self.grid.load(place) for place in self._required(role)]
+        return [self.raw.load(place) for place in self._required(role)]
 
-    def labels(self, role: str, *, optional: bool = False) -> Labels:
+    def labels(self, role: str, *, optional: bool = False) -> LabelColumn:
         """With `optional`, an empty cell has the code EMPTY; otherwise it is an error."""
         parts = [to_labels(column) for column in self.columns(role)]
         for part in [] if optional else parts:
@@ -98,14 +88,14 @@ class Table:
         names = [*labels.names, ""]
         return [names[code] for code in labels.codes.tolist()]
 
-    def numbers(self, role: str, *, optional: bool = False) -> NDArray[np.float64]:
+    def numbers(self, role: str, *, optional: bool = False) -> Floats:
         """Finite numbers. With `optional`, an empty cell is NaN; otherwise it is an error."""
-        numbers = self._converted(role, lambda column: to_numbers(column, self.grid.comma_likely))
+        numbers = self._converted(role, lambda column: to_numbers(column, self.raw.comma_likely))
         if not optional and (empty := np.isnan(numbers)).any():
             raise self.empty_cell(role, empty.argmax())
         return numbers
 
-    def integers(self, role: str) -> NDArray[np.int64]:
+    def integers(self, role: str) -> Indices:
         if (plain := self._converted(role, to_integers)) is not None:
             return plain
         numbers = self.numbers(role)
@@ -114,7 +104,7 @@ class Table:
             raise self.error(index, f"the {role} {quoted(self.cell(role, index))} is no whole number; count in ones")
         return numbers.astype(np.int64)
 
-    def keys(self, role: str) -> NDArray[np.int64]:
+    def keys(self, role: str) -> Indices:
         """Equal where the labels are equal. Ids that are whole numbers stand for themselves."""
         first, *others = self.columns(role)
         if not others and (plain := to_integers(first)) is not None:
@@ -124,7 +114,7 @@ class Table:
             return np.array([float(name) for name in labels.names], np.int64)[labels.codes]
         return labels.codes.astype(np.int64)
 
-    def flags(self, role: str) -> NDArray[np.bool_]:
+    def flags(self, role: str) -> Flags:
         return self._converted(role, to_flags)
 
     def cell(self, role: str, index: int) -> str:
@@ -144,21 +134,21 @@ class Table:
             cell = quoted(self.cell(role, bad.index))
             raise self.error(bad.index, f"{cell} in column {quoted(self.title(role))} {bad.problem}") from None
 
-    def empty_cell(self, role: str, index: Index) -> McexpError:
+    def empty_cell(self, role: str, index: Position) -> McexpError:
         return self.error(index, f"column {quoted(self.title(role))} has no value; fill it in or delete the row")
 
     def _required(self, role: str) -> list[int]:
         if places := self._places(role):
             return places
         mend = self.mend(role, f"name one {role!r}")
-        raise McexpError(f"{self.name} has no {role} column among {listed(self.grid.header)}; {mend}")
+        raise McexpError(f"{self.name} has no {role} column among {listed(self.raw.header)}; {mend}")
 
     def _places(self, role: str) -> list[int]:
         if role in self.chosen:
             return [self._named(name) for name in self.chosen[role]]
         taken = {self._named(name) for names in self.chosen.values() for name in names}
         usual = {name_key(name) for name in (role, *self.known[role])}
-        header = self.grid.header
+        header = self.raw.header
         places = [place for place, name in enumerate(header) if name_key(name) in usual and place not in taken]
         if len(places) > 1:
             raise McexpError(
@@ -168,7 +158,7 @@ class Table:
         return places
 
     def _named(self, wanted: str) -> int:
-        header = self.grid.header
+        header = self.raw.header
         places = [place for place, name in enumerate(header) if name == wanted]
         places = places or [place for place, name in enumerate(header) if name_key(name) == name_key(wanted)]
         if len(places) != 1:
