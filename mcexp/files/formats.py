@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -116,40 +117,38 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
 
 
 def _workbook(data: bytes, name: str, score: Score, sheet_name: str | None) -> RawSheet:
-    import pandas as pd
+    import openpyxl  # pandas would call it too, but more slowly, and would lose errors such as #DIV/0!
 
     try:
         if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_WORKBOOK_BYTES:
             raise McexpError(f"{name} unpacks to more than the limit of 1 GB; save the sheet as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are not read
-            book = pd.ExcelFile(io.BytesIO(data), engine="openpyxl")
-            title, above = _find_sheet(book, name, score, sheet_name)
-            cells = _sheet_text(book, title)[above:]
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            page, above = _find_sheet(book.worksheets, name, score, sheet_name)
+            columns = list(zip_longest(*islice(_text_rows(page), above, None), fillvalue=""))
     except McexpError:
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
         raise McexpError(f"{name} is no readable xlsx workbook; save it again as xlsx or CSV") from None
-    return below_header([pa.chunked_array([column], pa.string()) for column in zip(*cells, strict=True)], above)
+    return below_header([pa.chunked_array([column], pa.string()) for column in columns], above)
 
 
-def _sheet_text(book: "pd.ExcelFile", title: str, rows: int | None = None) -> list[list[str]]:
-    frame = book.parse(title, header=None, nrows=rows, dtype=object, na_filter=False)
-    # pandas gives NaN for an error such as #DIV/0!, which must not pass for an empty cell.
-    return [[label_text(label_value(cell)) if cell == cell else "#ERROR" for cell in row] for row in frame.to_numpy()]
+def _text_rows(page: Any) -> Iterator[list[str]]:
+    page.reset_dimensions()  # some writers state a wrong size
+    return ([label_text(label_value(cell)) for cell in row] for row in page.values)
 
 
-def _find_sheet(book: "pd.ExcelFile", name: str, score: Score, wanted: str | None) -> tuple[str, int]:
-    """The title of the sheet with the likeliest header, and the number of rows above that."""
-    titles = list(map(str, book.sheet_names))
+def _find_sheet(pages: list[Any], name: str, score: Score, wanted: str | None) -> tuple[Any, int]:
+    """The sheet with the likeliest header, and the number of rows above that."""
     found = {
-        title: find_header(_sheet_text(book, title, HEADER_WITHIN), score)
-        for title in titles
-        if wanted is None or title.casefold() == wanted.casefold()
+        page: find_header(list(islice(_text_rows(page), HEADER_WITHIN)), score)
+        for page in pages
+        if wanted is None or page.title.casefold() == wanted.casefold()
     }
     if not found:
-        raise McexpError(f"{name} has no sheet {wanted!r}; choose among {listed(titles)}")
-    best = max(found, key=lambda title: found[title].merit)
-    rivals = [title for title, header in found.items() if header.merit[0] >= max(found[best].merit[0], 1)]
+        raise McexpError(f"{name} has no sheet {wanted!r}; choose among {listed(page.title for page in pages)}")
+    best = max(found, key=lambda page: found[page].merit)
+    rivals = [page.title for page, header in found.items() if header.merit[0] >= max(found[best].merit[0], 1)]
     if len(rivals) > 1:
         raise McexpError(f"{name} has a table on each of the sheets {listed(rivals)}; choose or keep one sheet")
     return best, found[best].above

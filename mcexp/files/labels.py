@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mcexp.errors import McexpError
 
+MOST_TYPED_LABELS = 10_000  # more come from a program, which spells alike
 _SHIELDED_FORMULAS = ("'=", "'+", "'-", "'@")  # the apostrophe only tells a spreadsheet that this is text
 _QUOTED = re.compile(r"""(?<!\w)(['"])(.*?)\1""")
 _WORD = re.compile(r"[^\s,;()\[\]]+")
@@ -57,7 +59,7 @@ def label_key(text: str) -> Hashable:
 def lookalikes(names: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each name that is another spelling of an earlier one, after that one."""
     first: dict[Hashable, str] = {}
-    for name in names:
+    for name in islice(names, MOST_TYPED_LABELS):
         if (earlier := first.setdefault(label_key(name), name)) != name:
             yield earlier, name
 

@@ -16,8 +16,6 @@ from mcexp.logs.columns import END_WORDS, Endings, read_endings
 from mcexp.logs.log import UNKNOWN, Log
 from mcexp.logs.ordering import Order, find_order
 
-MOST_TYPED_LABELS = 10_000
-
 
 def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
     """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
@@ -66,7 +64,7 @@ def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bo
 
 def _lookalikes(labels: LabelColumn) -> Iterator[tuple[str, str]]:
     """Such as `Left` and `left`. Single letters are let be: `a` and `A` may well be meant."""
-    return lookalikes(name for name in labels.names[:MOST_TYPED_LABELS] if len(name) > 1)
+    return lookalikes(name for name in labels.names if len(name) > 1)
 
 
 def _read_actions(sheet: Sheet) -> LabelColumn | None:

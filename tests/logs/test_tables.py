@@ -84,12 +84,18 @@ def test_a_table_with_signs_in_its_cells_is_still_a_table(values):
     }
 
 
+def test_an_empty_workbook():
+    openpyxl.Workbook().save("log.xlsx")
+    with pytest.raises(McexpError, match="is empty"):
+        mcexp.estimate("log.xlsx")
+
+
 def test_an_error_in_a_workbook_is_no_empty_cell():
     book = openpyxl.Workbook()
     for row in [[], ["state", "reward", "done"], ["A", 1, False], [], ["B", 2, "#N/A"], ["C", 4, True]]:
         book.active.append(row)
     book.save("log.xlsx")
-    with pytest.raises(McexpError, match="row 5: '#ERROR' in column 'done'"):
+    with pytest.raises(McexpError, match="row 5: '#N/A' in column 'done'"):
         mcexp.estimate("log.xlsx")
 
 
