@@ -11,7 +11,7 @@ from mcexp.result import Result
 from mcexp.stats.learned import Greedy, greedy, state_values, visited
 from mcexp.text import counted, printable, rounded, shortened
 
-Labels = Sequence[Hashable]
+Names = Sequence[Hashable]
 
 MOST_ROWS = 120
 MOST_COLUMNS = 64
@@ -33,12 +33,12 @@ def policy_text(result: Result, trial: int = 0) -> str:
     return "\n".join(lines)
 
 
-def draw_policy(layout: Layout | None, states: Labels, actions: Labels, chosen: Flags, terminal: Flags) -> str:
+def draw_policy(layout: Layout | None, states: Names, actions: Names, chosen: Flags, terminal: Flags) -> str:
     """The policy that may take the actions `chosen[state, action]`."""
     return _policy_chart(layout, states, actions, Greedy(chosen, ~terminal, None), terminal)
 
 
-def draw_values(layout: Layout | None, states: Labels, values: NDArray[np.float64]) -> str:
+def draw_values(layout: Layout | None, states: Names, values: NDArray[np.float64]) -> str:
     if layout is None or not _fits(layout):
         return _listing(["state", "value"], range(len(states)), lambda s: [states[s], rounded(values[s])])
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
@@ -46,14 +46,14 @@ def draw_values(layout: Layout | None, states: Labels, values: NDArray[np.float6
     return _chart(layout, cells, ">")
 
 
-def _policy_chart(layout: Layout | None, states: Labels, actions: Labels, policy: Greedy, terminal: Flags) -> str:
+def _policy_chart(layout: Layout | None, states: Names, actions: Names, policy: Greedy, terminal: Flags) -> str:
     departs = policy.departs
 
-    def names(flags: Flags, labels: Labels, separator: str) -> str:
+    def names(flags: Flags, labels: Names, separator: str) -> str:
         taken = [shortened(labels[action], 30) for action in np.flatnonzero(flags)[: MOST_TIES + 1]]
         return separator.join(taken[:MOST_TIES] + ["…"] * (len(taken) > MOST_TIES))
 
-    def cell(state: int, labels: Labels, separator: str) -> str:
+    def cell(state: int, labels: Names, separator: str) -> str:
         if not policy.visited[state]:
             return "?"
         return names(policy.chosen[state], labels, separator) + "*" * bool(departs[state])

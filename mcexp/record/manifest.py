@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest
-from mcexp.files.storage import inside, write_files, writing
+from mcexp.files.saving import inside, write_files, writing
 
 FORMAT = 1
 MANIFEST = "supplement.json"
