@@ -19,7 +19,9 @@ from mcexp.config.overrides import grid_of, is_hydra, key_of, literal, words_of
 from mcexp.config.user_code import load_function
 from mcexp.config.validate import CHOICES, EXTRA_KEYS, settings_schema
 from mcexp.errors import McexpError
+from mcexp.keys import flattened
 from mcexp.schema import suggestion
+from mcexp.secrecy import STARS
 
 SEARCHPATH = "hydra.searchpath"
 
@@ -97,8 +99,11 @@ class Composer:
         resolver_cache.update(OmegaConf.get_cache(config))
         if "experiment" in raw:
             raise McexpError("experiment has no settings of its own; choose one with experiment=NAME")
-        referred = interpolated(f"{merged.data} {values} {self.hydra_words}")
-        helpers = self._helpers(raw, merged, referred)
+        written = flattened(merged.data) | flattened(values) | {key_of(word): word for word in self.hydra_words}
+        helpers = self._helpers(raw, merged, interpolated(written))
+        for key in interpolated({"tracking.uri": written.get("tracking.uri")}):  # which may be a password
+            if (top := key.partition(".")[0]) in helpers:
+                raw[top] = STARS
         dropped = {key for key in part_keys(raw) - merged.own_keys - helpers.keys() if not self._takes(raw, key)}
         for group, _, name in (key.partition(".") for key in dropped):
             del raw[group][name]
@@ -113,7 +118,7 @@ class Composer:
         """A key that is no setting is a typo, unless an interpolation refers to it."""
         helpers = {}
         for key in sorted(raw.keys() - known_keys()):
-            if (is_used := _is_among(key, referred)) or _is_among(key, self.library.interpolated):
+            if (is_used := _is_among(key, referred)) or _is_among(key, self._mentioned(merged)):
                 helpers[key] = is_used
             elif key in merged.files:
                 is_typo = get_close_matches(key, known_keys(), cutoff=0.8)
@@ -124,9 +129,12 @@ class Composer:
         for key in part_keys(raw):
             name = key.partition(".")[2]
             is_ours = name in ("name", "_target_", *EXTRA_KEYS.values())
-            if (_is_among(key, referred) or name in referred) and not is_ours and not self._takes(raw, key):
+            if _is_among(key, referred) and not is_ours and not self._takes(raw, key):
                 helpers[key] = True
         return helpers
+
+    def _mentioned(self, merged: Merged) -> set[str]:
+        return self.library.interpolated | interpolated(flattened(merged.data))
 
     def _takes(self, raw: Mapping[str, Any], key: str) -> bool:
         """Whether a part has this setting, even if its YAML file leaves it out."""

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -23,7 +23,7 @@ from mcexp.files.places import BUILT_IN
 from mcexp.schema import suggestion
 
 MAIN = "config"  # the main file's usual name
-_INTERPOLATED = re.compile(r"""\$\{\s*(?:oc\.(?:select|dict\.\w+):)?[\s'".]*([\w.-]+)(?![\w.:-])""")
+_INTERPOLATED = re.compile(r"""\$\{\s*(?:oc\.(?:select|dict\.\w+):)?[\s'"]*(\.*)(\w[\w.-]*)(?![\w.:-])""")
 
 
 class Layer(NamedTuple):
@@ -72,7 +72,8 @@ class Library:
     def interpolated(self) -> set[str]:
         """The keys that any of the user's files refers to, whether or not a job uses that file."""
         files = (file for folder in self.folders for depth in ("*.yaml", "*/*.yaml") for file in folder.glob(depth))
-        return {key for file in files for key in interpolated(file.read_text(encoding="utf-8", errors="replace"))}
+        texts = (file.read_text(encoding="utf-8", errors="replace") for file in files)
+        return {name for text in texts for dots, name in _INTERPOLATED.findall(text) if not dots}
 
     def stamp(self) -> tuple[object, ...]:
         """Changes whenever the library must be read again."""
@@ -128,9 +129,10 @@ class Library:
                 yield entry
 
 
-def interpolated(text: str) -> set[str]:
-    """The keys that `${...}` refers to in a text. A relative one has lost its leading dots."""
-    return set(_INTERPOLATED.findall(text))
+def interpolated(settings: Mapping[str, Any]) -> set[str]:
+    """The keys to which `${...}` refers in these settings, which are given by their own dotted keys."""
+    found = ((key, *match) for key, value in settings.items() for match in _INTERPOLATED.findall(str(value)))
+    return {".".join([*(key.split(".")[: -len(dots)] if dots else []), name]) for key, dots, name in found}
 
 
 def known_keys() -> list[str]:

@@ -46,13 +46,13 @@ def product_rate(line: str, trials: int | None = None, episodes: int = EPISODES)
 def plain_rate(line: str, episodes: int = EPISODES) -> float:
     """The plain loop is timed alone: no config, scoring or result."""
     experiment = build(settings_from(line.split()))
-    config, task = experiment.config, experiment.method.task
-    algorithm, predicts = config["algorithm"], experiment.policy is not None
+    config, task, target = experiment.config, experiment.program.task, experiment.program.method.policy
+    algorithm, predicts = config["algorithm"], target is not None
     method = algorithm.get("sampling", algorithm["name"]) if predicts else algorithm["name"]
     train = plain_numba.trainer(
         method, config.get("schedule", {"name": "constant"})["name"], config["step_size"]["name"]
     )
-    policy = experiment.policy if predicts else np.zeros(task.legal.shape)
+    policy = target if predicts else np.zeros(task.legal.shape)
     fixed = (*plain_numba.tables_from_model(task.model), policy, task.gamma, task.max_steps, task.model.reward_noise)
 
     def rate() -> float:

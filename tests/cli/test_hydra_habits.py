@@ -79,6 +79,9 @@ def test_the_search_path_reaches_parts_and_python_too():
         (["base=5", "seed=${base}"], 5),
         (["+mine.base=5", "seed=${mine.base}"], 5),
         (["+env.base=5", "seed=${env.base}"], 5),
+        (["+base=5", "seed=${.base}"], 5),
+        (["+base=0.99", "env.gamma=${..base}"], 0),
+        (["+env.g=0.99", "env.gamma=${.g}"], 0),
         (["+base=5", "seed=${oc.select:base,1}"], 5),
         (["seed=${oc.env:SEED}"], 12),
         (["seed=${oc.decode:${oc.env:SEED}}"], 12),
@@ -105,6 +108,8 @@ def test_a_helper_key_in_a_file_can_be_swept_and_reaches_hydras_folders(command)
         (["+num=5", "seed=${hydra:job.num}"], "num is not a setting"),
         (["+base=5", "seed=${bsae}"], "bsae"),
         (["+trails=5", "+base=1", "seed=${base}"], "did you mean trials"),
+        (["algorithm=off_policy_prediction", "sampling=ordinary"], "sampling is not a setting"),
+        (["-cn", "paper", "elsewhere=5", "seed=1"], "no file of this job uses it"),
         (["elsewhere=5"], "no file of this job uses it"),
         (["seed=${oc.env:WORD}"], "seed must be a whole number"),
         (["seed=true"], "seed must be a whole number"),
@@ -120,6 +125,18 @@ def test_typos_are_still_refused_in_one_line(words, message, command, monkeypatc
     ran = command(*words)
     assert (ran.status, ran.err.count("\n")) == (1, 1)
     assert message in ran.err
+
+
+def test_a_helper_key_does_not_give_away_the_stores_password(command, monkeypatch):
+    monkeypatch.setenv("WORD", "c0rrect-h0rse")
+    write(
+        "conf/config.yaml",
+        "login: {word: '${oc.env:WORD}'}\ntracking: {uri: 'postgresql://me:${login.word}@127.0.0.1/x'}",
+    )
+    assert "h0rse" in settings_from([]).tracking.uri
+    ran = command("--cfg", "all")
+    assert ran.status == 0
+    assert "h0rse" not in ran.out
 
 
 def test_a_job_keeps_its_number_and_folder_when_a_sweep_is_resumed(command):
