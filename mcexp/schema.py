@@ -41,7 +41,7 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
             raise McexpError(f"{prefix}{key} is not a setting; {suggestion(key, schema, prefix)}")
     values = {}
     for key, parameter in schema.items():
-        value = given.get(key, parameter.default)
+        value = _plain(given.get(key, parameter.default))
         if value is parameter.empty or value == "???":  # Hydra's mark for a required value
             raise McexpError(f"{prefix}{key} has no value; give it as {prefix}{key}=...")
         try:
@@ -49,6 +49,11 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
         except ValueError:
             raise McexpError(f"{prefix}{key} must be {described(parameter.annotation)}, not {value!r}") from None
     return values
+
+
+def as_annotated(value: Any, kind: Any) -> Any:
+    """A checked setting as its function expects it: a tuple for a list, an Enum's member for its value."""
+    return _validator(kind)(value)
 
 
 def suggestion(typed: str, known: Iterable[str], prefix: str = "") -> str:
@@ -85,6 +90,13 @@ def _validator(kind: Any) -> Callable[[Any], Any]:
         return TypeAdapter(kind).validate_python
     except PydanticUserError:  # no annotation, or one such as an array's
         return lambda value: value
+
+
+def _plain(value: Any) -> Any:
+    """What Python callers, and functions' defaults, give in place of plain data."""
+    if isinstance(value, Enum):
+        return value.value
+    return str(value) if isinstance(value, Path) else value.tolist() if hasattr(value, "tolist") else value
 
 
 def _as_plain_data(value: Any, given: Any) -> Any:

@@ -1,7 +1,7 @@
 """Compose one job's config: merge its files, apply its overrides, and resolve it to plain data."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from mcexp.config.folders import GROUPS, user_folders
 from mcexp.config.hydra_node import as_running, with_hydra
 from mcexp.config.library import Library, interpolated, known_keys
-from mcexp.config.merging import Merged, merge, part_keys
+from mcexp.config.merging import Merged, merge, part_keys, with_one_budget
 from mcexp.config.overrides import grid_of, is_hydra, key_of, literal, words_of
 from mcexp.config.user_code import load_function
 from mcexp.config.validate import CHOICES, EXTRA_KEYS, settings_schema
@@ -30,7 +30,8 @@ SEARCHPATH = "hydra.searchpath"
 class Composed:
     raw: dict[str, Any]  # resolved plain data, without `hydra` and `cases`
     dropped: frozenset[str]  # settings that the chosen parts do not have
-    helpers: dict[str, bool]  # keys that are there for interpolations alone, and whether this job has one for each
+    helpers: list[str]  # keys that are there for interpolations alone
+    helping: frozenset[str]  # the overrides that this job's interpolations use
     experiment_keys: frozenset[str]
     chosen_keys: frozenset[str]  # all that is not left to a built-in default
 
@@ -84,7 +85,7 @@ class Composer:
         """`resolver_cache` keeps what `${now:}` gave, so that the jobs of one command agree on it."""
         merged = self.merged(overrides)
         data = {key: value for key, value in merged.data.items() if key not in ("hydra", "cases")}
-        values = {key: value for key, value in overrides.items() if not self.library.is_group(key)}
+        values = with_one_budget({key: value for key, value in overrides.items() if not self.library.is_group(key)})
         lapsed = {key for key in values if (group := key.partition(".")[0]) in GROUPS[:-1] and not data.get(group)}
         if needs_hydra := "${hydra" in f"{data} {values}":
             config = with_hydra(data, self.master(overrides), words_of(overrides), number)
@@ -100,26 +101,32 @@ class Composer:
         if "experiment" in raw:
             raise McexpError("experiment has no settings of its own; choose one with experiment=NAME")
         written = flattened(merged.data) | flattened(values) | {key_of(word): word for word in self.hydra_words}
-        helpers = self._helpers(raw, merged, interpolated(written))
+        referred = interpolated(written)
+        helpers = self._helpers(raw, merged, referred)
+        helping = frozenset(key for key in values if _overlaps(key, helpers) and _overlaps(key, referred))
         for key in interpolated({"tracking.uri": written.get("tracking.uri")}):  # which may be a password
             if (top := key.partition(".")[0]) in helpers:
                 raw[top] = STARS
-        dropped = {key for key in part_keys(raw) - merged.own_keys - helpers.keys() if not self._takes(raw, key)}
+        dropped = {key for key in part_keys(raw) - merged.own_keys - {*helpers} if not self._takes(raw, key)}
         for group, _, name in (key.partition(".") for key in dropped):
             del raw[group][name]
         chosen = frozenset(merged.chosen_keys.union(overrides))
-        return Composed(raw, frozenset(dropped | lapsed), helpers, frozenset(merged.experiment_keys), chosen)
+        return Composed(raw, frozenset(dropped | lapsed), helpers, helping, frozenset(merged.experiment_keys), chosen)
 
     def settings_by_option(self, group: str) -> dict[str, list[str]]:
         """The settings that each option of a group declares."""
         return {name: list(self.merged({group: name}).data.get(group, {})) for name in self.library.options(group)}
 
-    def _helpers(self, raw: dict[str, Any], merged: Merged, referred: set[str]) -> dict[str, bool]:
+    def _helpers(self, raw: dict[str, Any], merged: Merged, referred: set[str]) -> list[str]:
         """A key that is no setting is a typo, unless an interpolation refers to it."""
-        helpers = {}
+        helpers = []
         for key in sorted(raw.keys() - known_keys()):
-            if (is_used := _is_among(key, referred)) or _is_among(key, self._mentioned(merged)):
-                helpers[key] = is_used
+            if "." in key:
+                raise McexpError(f"{merged.files[key]}.yaml sets {key}; in YAML, indent each part under the one before")
+            if _overlaps(key, referred) or _overlaps(
+                key, self.library.interpolated | interpolated(flattened(merged.data))
+            ):
+                helpers.append(key)
             elif key in merged.files:
                 is_typo = get_close_matches(key, known_keys(), cutoff=0.8)
                 mend = suggestion(key, known_keys()) if is_typo else f"remove it, or use it as ${{{key}}}"
@@ -129,12 +136,9 @@ class Composer:
         for key in part_keys(raw):
             name = key.partition(".")[2]
             is_ours = name in ("name", "_target_", *EXTRA_KEYS.values())
-            if _is_among(key, referred) and not is_ours and not self._takes(raw, key):
-                helpers[key] = True
+            if key in referred and not is_ours and not self._takes(raw, key):
+                helpers.append(key)
         return helpers
-
-    def _mentioned(self, merged: Merged) -> set[str]:
-        return self.library.interpolated | interpolated(flattened(merged.data))
 
     def _takes(self, raw: Mapping[str, Any], key: str) -> bool:
         """Whether a part has this setting, even if its YAML file leaves it out."""
@@ -166,8 +170,9 @@ def _resolved(config: DictConfig, key: Any) -> Any:
     return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
 
-def _is_among(key: str, referred: set[str]) -> bool:
-    return any(f"{other}.".startswith(f"{key}.") for other in referred)
+def _overlaps(key: str, others: Iterable[str]) -> bool:
+    """Whether a dotted key is one of the others, holds one, or lies within one."""
+    return any(f"{other}.".startswith(f"{key}.") or key.startswith(f"{other}.") for other in others)
 
 
 def _option(group: str, value: Any) -> str | None:

@@ -82,10 +82,9 @@ def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolv
         composed = composer.compose(kept, number, resolver_cache)
     settings = validated(without(composed.raw, composed.helpers), composer.code_folders)
     settings = replace(settings, open_keys=_open_keys(settings.config, composed.chosen_keys))
-    helping = {key for key in asked if composed.helpers.get(key) or composed.helpers.get(key.partition(".")[0])}
-    unused = frozenset(key for key in asked - helping if key in reasons or not _applies(key, settings))
+    unused = frozenset(key for key in asked - composed.helping if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}
-    return Job(applied, number, composed.raw, list(composed.helpers), settings, asked, unused, reasons)
+    return Job(applied, number, composed.raw, composed.helpers, settings, asked, unused, reasons)
 
 
 def _open_keys(config: Mapping[str, Any], chosen: frozenset[str]) -> frozenset[str]:

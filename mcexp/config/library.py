@@ -54,6 +54,7 @@ class Library:
         self.loader = loader_over(self.folders)
         listed = list(self._listed(self.name, main)) if main else []
         self.choices = choices_in(listed)
+        self.choices_after = {entry: choices_in(listed[n:]) for n, entry in enumerate(listed) if isinstance(entry, str)}
         self._primary = _laid_over_built_in(listed)
         self.is_group, self.layer = cache(self._is_group), cache(self._layer)
 

@@ -13,6 +13,7 @@ from mcexp.engine.method import Method
 from mcexp.errors import McexpError
 from mcexp.mdp.graph import reachable
 from mcexp.mdp.task import Task
+from mcexp.schema import arguments, as_annotated
 
 
 def build_task(settings: Settings) -> Task:
@@ -73,7 +74,10 @@ def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
         part = part_of(settings.config, group, settings.folders)
         files = {key.partition(".")[2]: file for key, file in input_files(settings, [group]).items()}
         wanted = {key: value for key, value in supplied.items() if part.takes(key)}
-        return part.function(**{**part.settings, **files, **wanted})
+        given, schema = dict(part.settings), arguments(part.function)
+        if not part.is_built_in:
+            given = {key: as_annotated(value, schema[key].annotation) for key, value in given.items()}
+        return part.function(**{**given, **files, **wanted})
 
 
 def _check_coverage(method: Method, behaviour: NDArray[np.float64], task: Task, name: str) -> None:

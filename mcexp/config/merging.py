@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hydra.types import RunMode
-from omegaconf import OmegaConf
+from omegaconf import MISSING, OmegaConf
 
 from mcexp.config.folders import GROUPS
 from mcexp.config.library import Library
 from mcexp.errors import McexpError
-from mcexp.keys import PARTS
+from mcexp.keys import PARTS, flattened
+from mcexp.record.presets import own_function
 
 
 @dataclass
@@ -40,14 +41,19 @@ def merge(library: Library, words: list[str], typed: Mapping[str, Any]) -> Merge
         data = _placed(layer.data, package, path)
         own_groups = {package, path.partition("/")[0]}
         chosen_later = {*typed, *(group for later, _ in files[number + 1 :] for group in library.layer(later).choices)}
+        chosen_later.update(library.choices_after.get(path, ()))
         for group in [group for group in PARTS if group not in own_groups and _is_whole(group, data.get(group))]:
             if group in chosen_later:
                 del data[group]
             else:  # it stands in place of an option, whose settings it must not inherit
+                _refuse_misnamed(group, data[group], path)
                 config.pop(group, None)
                 own_groups.add(group)
                 merged.choices[group] = data[group]["name"]
-        config.merge_with(data)
+        config.merge_with(with_one_budget(data))
+        for key, value in flattened(data).items() if layer.is_users and "/" not in path else ():
+            if value == MISSING:  # a merge would keep the built-in default
+                OmegaConf.update(config, key, MISSING)
         keys = part_keys(data)
         own = {key for key in keys if key.partition(".")[0] in own_groups}
         merged.own_keys |= own
@@ -61,6 +67,11 @@ def merge(library: Library, words: list[str], typed: Mapping[str, Any]) -> Merge
     if "_target_" not in (merged.data.get("behaviour") or {}) and not merged.choices.get("behaviour"):
         merged.data.pop("behaviour", None)
     return merged
+
+
+def with_one_budget(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Steps stand in place of episodes, so to give episodes alone is to take back any steps given before."""
+    return ({} if settings.get("episodes") is None else {"steps": None}) | dict(settings)
 
 
 def part_keys(data: Mapping[str, Any]) -> set[str]:
@@ -86,3 +97,11 @@ def _placed(data: dict[str, Any], package: str, path: str) -> dict[str, Any]:
 def _is_whole(group: str, node: Any) -> bool:
     """Whether a node describes a part in full, as those of a run's config.yaml do."""
     return isinstance(node, dict) and {"name", "_target_", *["goal"] * (group == "algorithm")} <= node.keys()
+
+
+def _refuse_misnamed(group: str, node: dict[str, Any], path: str) -> None:
+    name, target = str(node["name"]), str(node["_target_"])
+    if target.startswith("mcexp.") and "${" not in target and own_function(group, name, node) not in (None, target):
+        raise McexpError(
+            f"{path}.yaml calls {target} by the name of {group}={name}; to choose that, type {group}={name}"
+        )

@@ -101,6 +101,8 @@ def _values(word: str, options: Options) -> list[Any]:
         if key in GROUPS:
             return [None]
         raise McexpError(f"{key} cannot be deleted; give it a value, as in {key}=VALUE")
+    if equals and re.fullmatch(r"[\w/-]+@[\w.]*", key):
+        raise McexpError(f"{key} places an option in another package; do that in a file's `defaults` list")
     if not equals or not re.fullmatch(r"[\w/-]+(\.[\w-]+)*", key):
         shown = "an address" if "://" in word else repr(word)
         raise McexpError(f"expected key=value, such as env=taxi, but got {shown}")

@@ -121,7 +121,7 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
     """The record's index. Whatever goes wrong in the block is reported as damage to the record."""
     try:
         index = json.loads(inside(folder, INDEX).read_bytes())
-        if index["format"] not in (1, FORMAT):
+        if index["format"] not in range(1, FORMAT + 1):
             raise McexpError(f"{folder} is in format {index['format']!r}, not {FORMAT}: upgrade mcexp")
         yield index
     except McexpError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from mcexp.config.composition import Composer
 from mcexp.config.jobs import Job, jobs_of, study_in_file
@@ -70,10 +70,17 @@ def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -
         config.hydra.sweeper.params = {
             key: own for key, own in params.items() if is_search and isinstance(own, dict)
         } or None
+    for name in filter(_SPACE.search, (f"hydra.sweeper.{name}" for name in config.hydra.sweeper)):
+        if OmegaConf.is_dict(own_space := OmegaConf.select(config, name)):
+            with open_dict(own_space):
+                for key in own_space.keys() & map(key_of, words):  # the command line wins
+                    del own_space[key]
     if is_search and not space and not any(_SPACE.search(key) for key in stated):
         raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
     requeue_on_timeout(config, stated)
-    is_sweep = bool(composer.multirun or params or cases or config.hydra.mode == RunMode.MULTIRUN)
+    is_sweep = bool(
+        composer.multirun or params or cases or (is_search and not space) or config.hydra.mode == RunMode.MULTIRUN
+    )
     if not is_sweep and (swept := next(filter(_is_swept, words), None)):
         raise McexpError(f"{swept} has several values; add -m to run them all")
     if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":

@@ -36,7 +36,7 @@ def search(request: Request, sweep: Sweep) -> Outcome | None:
 
     def run(proposals: Sequence[Sequence[str]], first: int) -> list[JobReturn]:
         with composing():
-            grids = [grid_of([*fixed, *words], composer.library.options) for words in proposals]
+            grids = [grid_of([*words, *fixed], composer.library.options) for words in proposals]
             points = [{key: values[0] for key, values in grid.items()} for grid in grids]
             jobs = [job_at(point, composer, number, {}) for number, point in enumerate(points, first)]
         outcomes = sweep.run(jobs, plan([job.settings for job in jobs]))

@@ -13,6 +13,7 @@ from mcexp.config.jobs import settings_from
 from mcexp.tracking.reading import select
 from tests.cli.commands import SMALL, process, write
 from tests.tracking.helpers import artifacts
+from tests.tracking.studies import write_world
 
 pytestmark = pytest.mark.usefixtures("store")
 TAXI = "defaults: [{env: taxi}, _self_]\ntrials: 7\n"
@@ -65,6 +66,48 @@ def test_every_way_to_name_a_main_file_or_a_folder(files, words, configs):
     assert configs(*words.split(), "env=cliff")[0]["env"]["name"] == "cliff"
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("trials: ???", "trials has no value"),
+        ("trials: 2\nenv.gamma: 0.5", "indent each part"),
+        ("env: {name: taxi, _target_: mcexp.envs.cliff.cliff}", "by the name of env=taxi"),
+    ],
+)
+def test_a_main_file_that_would_not_do_what_it_says(text, message, command):
+    write("conf/config.yaml", text)
+    assert message in command("--cfg", "job").err
+
+
+def test_the_budget_that_is_given_last_holds():
+    write("conf/config.yaml", "steps: 300")
+    write("conf/experiment/x.yaml", "episodes: 50")
+    budgets = [
+        settings_from(words).config for words in ([], ["experiment=x"], ["episodes=7"], ["experiment=x", "steps=9"])
+    ]
+    assert [(one.get("episodes"), one.get("steps")) for one in budgets] == [
+        (None, 300),
+        (50, None),
+        (7, None),
+        (None, 9),
+    ]
+
+
+def test_a_main_file_can_extend_a_runs_config_and_choose_anew(configs):
+    write("conf/run.yaml", yaml.safe_dump(settings_from(["env=cliff", "algorithm=sarsa"]).config))
+    write("conf/paper.yaml", "defaults: [run, {override env: taxi}, _self_]")
+    (config,) = configs("-cn", "paper")
+    assert (config["env"], config["algorithm"]["name"]) == (configs("env=taxi")[0]["env"], "sarsa")
+
+
+def test_an_environment_gets_its_settings_as_annotated():
+    signature = "side: Side = Side.left, cell: tuple[int, int] = (0, 0), pay: np.ndarray = np.ones(2)"
+    reward = "(side is Side.right) + 10 * (cell == (1, 2)) + 100 * sum(pay)"
+    write_world(reward, "import enum\nSide = enum.Enum('Side', {'left': 'l', 'right': 'r'})", signature)
+    assert mcexp.solve("env=mine").optimal_return == 200
+    assert mcexp.solve("env=mine", "env.side=r", "env.cell=[1,2]").optimal_return == 211
+
+
 def test_the_search_path_reaches_parts_and_python_too():
     write("lab/conf/schedule/half.yaml", "_target_: halves.half")
     write("lab/halves.py", "def half():\n    return 0.5")
@@ -110,6 +153,8 @@ def test_a_helper_key_in_a_file_can_be_swept_and_reaches_hydras_folders(command)
         (["+trails=5", "+base=1", "seed=${base}"], "did you mean trials"),
         (["algorithm=off_policy_prediction", "sampling=ordinary"], "sampling is not a setting"),
         (["-cn", "paper", "elsewhere=5", "seed=1"], "no file of this job uses it"),
+        (["+p.lr=1", "p.Lr=2", "seed=${p.lr}"], "p.Lr is not a setting"),
+        (["+policy@behaviour=optimal"], "defaults"),
         (["elsewhere=5"], "no file of this job uses it"),
         (["seed=${oc.env:WORD}"], "seed must be a whole number"),
         (["seed=true"], "seed must be a whole number"),

@@ -59,3 +59,16 @@ def test_a_search_saves_the_highest_return(sweeper, budget, keys):
     best, value = (saved[key] for key in keys)
     assert value == pytest.approx(max(returns.values()))
     assert returns[best["schedule.c"]] == max(returns.values())
+
+
+@pytest.mark.skipif(LOWEST, reason="needs Nevergrad")
+def test_the_command_line_beats_a_range_in_a_studys_file():
+    Path("conf/experiment").mkdir(parents=True)
+    ranges = {key: {"lower": 2, "upper": 50} for key in ("schedule.c", "step_size.c")}
+    sweeper = {"optim": {"budget": 2}, "params": ranges}
+    study = {"defaults": [{"override /hydra/sweeper": "nevergrad"}], "hydra": {"sweeper": sweeper}}
+    Path("conf/experiment/x.yaml").write_text(yaml.safe_dump(study))
+    mcexp("experiment=x", "step_size.c=1", *SMALL)
+    (saved,) = (yaml.safe_load(file.read_bytes()) for file in Path().rglob("optimization_results.yaml"))
+    assert list(saved["best_evaluated_params"]) == ["schedule.c"]
+    assert {run.params["step_size.c"] for run in select(["mcexp"])} == {"1.0"}
