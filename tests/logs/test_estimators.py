@@ -214,10 +214,10 @@ def test_a_policy_that_does_not_fit(values, text, message):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("A+1 -> end", {"visit": "last"}, "visit cannot be 'last'"),
-        ("A+1 -> end", {"gamma": float("nan")}, "gamma cannot be nan"),
-        ("A+1 -> end", {"gamma": None}, "gamma cannot be None"),
-        ("A+1 -> end", {"alpha": 0}, "alpha cannot be 0"),
+        ("A+1 -> end", {"visit": "last"}, "visit must be one of first, every, not 'last'"),
+        ("A+1 -> end", {"gamma": float("nan")}, "gamma must be .*, not nan"),
+        ("A+1 -> end", {"gamma": None}, "gamma must be .*, not None"),
+        ("A+1 -> end", {"alpha": 0}, "alpha must be .*above 0.*, not 0"),
         ("A+1 -> end", {"learn": "q"}, "no action column"),
         ("A+1 -> end", {"columns": {"sate": "x"}}, "no role 'sate'"),
         (POLICY_LOG, {"sampling": "ordinary"}, "needs a target policy"),
