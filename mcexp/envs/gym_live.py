@@ -11,7 +11,7 @@ from typing import Any
 from gymnasium import Space, Wrapper
 
 from mcexp.envs.gym_chance import Chance
-from mcexp.envs.gym_masks import IGNORE, MaskError, MaskReader
+from mcexp.envs.gym_masks import IGNORE, KEY, MaskError, MaskReader
 from mcexp.envs.observations import Numbering
 from mcexp.errors import McexpError
 
@@ -69,7 +69,7 @@ class Stepped:
             state = self._quick_index(observation)
         except (LookupError, TypeError, ValueError):
             state = self._careful_index(observation)
-        if self.masks or info or self._reader.outside_info:
+        if self.masks or self._reader.outside_info or (isinstance(info, dict) and KEY in info):
             self._note_mask(state, observation, info, False)
         else:
             self._unmasked.add(state)
@@ -89,7 +89,7 @@ class Stepped:
             state = self._quick_index(observation)
         except (LookupError, TypeError, ValueError):
             state = self._careful_index(observation)
-        if self.masks or info or self._reader.outside_info:
+        if self.masks or self._reader.outside_info or (isinstance(info, dict) and KEY in info):
             self._note_mask(state, observation, info, truncated)
         elif not truncated:
             self._unmasked.add(state)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from mcexp.stats.headline import Headline, headline
@@ -107,7 +107,10 @@ class StoredRun:
             return None
 
     def load(self) -> Result:
-        return self.read()[0]
+        from mcexp.record.format import read_record
+
+        with self.store.artifacts(self) as folder:
+            return replace(read_record(folder), run_id=self.run_id)
 
     def read(self) -> tuple[Result, Origin]:
         from mcexp.record.format import read_origin, read_record
