@@ -145,6 +145,8 @@ def _applies(key: str, settings: Settings) -> bool:
 
 def study_in_file(command: Grid, composer: Composer) -> tuple[dict[str, Any], list[Any]]:
     """The `hydra.sweeper.params` and `cases` of the command's experiment file."""
+    if not ("experiment" in command or composer.library.folders or composer.hydra_words):
+        return {}, []  # the built-in main file has neither, and merging takes time
     data = composer.merged({key: command[key][0] for key in ["experiment"] if key in command}).data
     params, cases = (((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {}, data.get("cases") or [])
     if not isinstance(params, dict):
