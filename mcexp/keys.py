@@ -51,3 +51,13 @@ def texts_in(node: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
             yield from texts_in(value, f"{prefix}{key}.")
         elif isinstance(value, str) and key not in ("name", "_target_"):
             yield f"{prefix}{key}", value
+
+
+def choices_in(defaults: Iterable[Any]) -> dict[str, Any]:
+    """The option that one of Hydra's defaults lists chooses for each group, however it spells that."""
+    entries = [entry for entry in defaults if isinstance(entry, dict)]
+    return {
+        re.sub(r"^(override +|optional +)*/?|@_global_\..*", "", str(key)): option
+        for entry in entries
+        for key, option in entry.items()
+    }

@@ -18,7 +18,7 @@ from mcexp.config.composition import Composer
 from mcexp.config.folders import GROUPS
 from mcexp.config.hydra_internals import show_info
 from mcexp.config.library import MAIN
-from mcexp.config.overrides import grid_of, key_of, literal
+from mcexp.config.overrides import key_of, literal
 from mcexp.errors import McexpError
 from mcexp.files.places import BUILT_IN
 from mcexp.schema import suggestion
@@ -39,7 +39,7 @@ def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Co
         print(_section("Hydra's groups (GROUP=OPTION)", {g: ", ".join(library.options(g)) for g in groups}))
         print("\n`mcexp --cfg hydra` prints Hydra's settings.")
         return
-    data = _chosen(words, composer)
+    data = composer.first(words).data
     options = {group: ", ".join(library.options(group)) for group in GROUPS}
     settings = {
         f"{group}={data[group].get('name')}": _settings(data[group]) for group in GROUPS[:-2] if data.get(group)
@@ -81,7 +81,7 @@ def configs(requests: Sequence[Request], kind: str, package: str | None) -> None
 def info(request: Request, topic: str) -> None:
     """Hydra's own account of where each file came from."""
     composer = request.composer
-    words = list(dict.fromkeys([*composer.merged(request.jobs[0].overrides).words, *composer.hydra_words]))
+    words = composer.words_for_hydra(request.jobs[0].overrides)
     for shown in ("plugins", "searchpath", "defaults-tree", "defaults") if topic == "all" else (topic,):
         show_info(composer.library.loader, shown, composer.library.primary(), words)
 
@@ -118,16 +118,11 @@ def _candidates(before: list[str], word: str, composer: Composer) -> Iterator[st
     else:
         yield from (f"{group}=" for group in (*GROUPS, "hydra/launcher", "hydra/sweeper"))
         with suppress(Exception):  # a half-typed line need not compose
-            data = _chosen([typed for typed in before if "=" in typed], composer)
+            data = composer.first([typed for typed in before if "=" in typed]).data
             yield from (f"{key}=" for key in _top_level(data))
             for group in (*GROUPS, "report"):
                 names = [name for name in data.get(group) or {} if name not in ("name", "_target_")]
                 yield from (f"{group}.{name}=" if "." in word else f"{group}." for name in names)
-
-
-def _chosen(words: Sequence[str], composer: Composer) -> dict[str, Any]:
-    grid = grid_of([word for word in words if key_of(word) in GROUPS], composer.library.options)
-    return composer.merged({key: values[0] for key, values in grid.items()}).data
 
 
 def _top_level(data: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,9 @@
 """Compose one job's config: merge its files, apply its overrides, and resolve it to plain data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,15 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from mcexp.config.folders import GROUPS, user_folders
+from mcexp.config.helper_keys import overlaps, top_level_helpers
 from mcexp.config.hydra_node import as_running, with_hydra
-from mcexp.config.library import Library, interpolated, known_keys
+from mcexp.config.library import Library, interpolated
 from mcexp.config.merging import Merged, merge, part_keys, with_one_budget
 from mcexp.config.overrides import grid_of, is_hydra, key_of, literal, words_of
 from mcexp.config.user_code import load_function
 from mcexp.config.validate import CHOICES, EXTRA_KEYS, settings_schema
 from mcexp.errors import McexpError
 from mcexp.keys import flattened
-from mcexp.schema import suggestion
 from mcexp.secrecy import STARS
 
 SEARCHPATH = "hydra.searchpath"
@@ -47,8 +46,7 @@ class Composer:
         self.library = Library(folders, name, searchpath[0])
         self.hydra_words = [word for word in words if is_hydra(word) and key_of(word) != SEARCHPATH]
         self.multirun = multirun
-        self._hydra_choices = grid_of([word for word in self.hydra_words if "/" in key_of(word)], list)
-        self._merged: dict[tuple[tuple[str, str | None], ...], Merged] = {}
+        self._merged: dict[frozenset[tuple[str, str | None]], Merged] = {}
         self._masters: dict[tuple[str, ...], DictConfig] = {}
 
     @property
@@ -60,20 +58,35 @@ class Composer:
 
     def merged(self, overrides: Mapping[str, Any]) -> Merged:
         typed = {key: _option(key, value) for key, value in overrides.items() if self.library.is_group(key)}
-        if (choice := tuple(typed.items())) not in self._merged:
+        if (choice := frozenset(typed.items())) not in self._merged:
             ours = {group: option for group, option in typed.items() if group in GROUPS}
             listed = GROUPS if ours == typed else self.merged(ours).choices
             words = [
                 f"~{group}" if option is None else f"{'+' * (group not in listed)}{group}={literal(option)}"
                 for group, option in typed.items()
             ]
-            hydras = [word for word in self.hydra_words if key_of(word) in self._hydra_choices]
+            hydras = [word for word in self.hydra_words if "/" in key_of(word)]
             self._merged[choice] = merge(self.library, words + hydras, typed)
         return self._merged[choice]
 
+    def first(self, words: Sequence[str]) -> Merged:
+        """The files of the first job that `words` describe."""
+        choices = [word for word in words if not is_hydra(word) and self.library.is_group(key_of(word))]
+        return self.merged({key: values[0] for key, values in grid_of(choices, self.library.options).items()})
+
+    def is_sweep(self, merged: Merged) -> bool:
+        hydra = merged.data["hydra"]
+        mode = grid_of([word for word in self.hydra_words if key_of(word) == "hydra.mode"], list)
+        has_grid = merged.data.get("cases") or (hydra.get("sweeper") or {}).get("params")
+        is_asked = self.multirun or mode.get("hydra.mode", [hydra.get("mode")]) == [RunMode.MULTIRUN.name]
+        return bool(is_asked or has_grid or merged.choices["hydra/sweeper"] != "basic")
+
+    def words_for_hydra(self, overrides: Mapping[str, Any]) -> list[str]:
+        return list(dict.fromkeys([*self.merged(overrides).words, *self.hydra_words]))
+
     def master(self, overrides: Mapping[str, Any]) -> DictConfig:
         """Hydra's own composition of the same files, for the sake of its `hydra` node."""
-        words = tuple(dict.fromkeys([*self.merged(overrides).words, *self.hydra_words]))
+        words = tuple(self.words_for_hydra(overrides))
         if words not in self._masters:
             master = self.library.loader.load_configuration(self.library.primary(), list(words), RunMode.MULTIRUN)
             master.hydra.job.config_name = self.library.name
@@ -94,8 +107,7 @@ class Composer:
         for key in (key for key in values if key not in lapsed):
             OmegaConf.update(config, key, values[key], force_add=True)
         OmegaConf.set_cache(config, defaultdict(dict, resolver_cache))
-        is_sweep = self.multirun or "cases" in merged.data or "params" in merged.data["hydra"].get("sweeper", {})
-        with as_running(config, is_sweep) if needs_hydra else nullcontext():
+        with as_running(config, self.is_sweep(merged)) if needs_hydra else nullcontext():
             raw: Any = {str(key): _resolved(config, key) for key in config if key != "hydra"}
         resolver_cache.update(OmegaConf.get_cache(config))
         if "experiment" in raw:
@@ -103,7 +115,7 @@ class Composer:
         written = flattened(merged.data) | flattened(values) | {key_of(word): word for word in self.hydra_words}
         referred = interpolated(written)
         helpers = self._helpers(raw, merged, referred)
-        helping = frozenset(key for key in values if _overlaps(key, helpers) and _overlaps(key, referred))
+        helping = frozenset(key for key in values if overlaps(key, helpers) and overlaps(key, referred))
         for key in interpolated({"tracking.uri": written.get("tracking.uri")}):  # which may be a password
             if (top := key.partition(".")[0]) in helpers:
                 raw[top] = STARS
@@ -115,30 +127,17 @@ class Composer:
 
     def settings_by_option(self, group: str) -> dict[str, list[str]]:
         """The settings that each option of a group declares."""
-        return {name: list(self.merged({group: name}).data.get(group, {})) for name in self.library.options(group)}
+        own = {name: self.merged({group: name}).own_keys for name in self.library.options(group)}
+        return {
+            name: [key.partition(".")[2] for key in keys if key.startswith(f"{group}.")] for name, keys in own.items()
+        }
 
     def _helpers(self, raw: dict[str, Any], merged: Merged, referred: set[str]) -> list[str]:
-        """A key that is no setting is a typo, unless an interpolation refers to it."""
-        helpers = []
-        for key in sorted(raw.keys() - known_keys()):
-            if "." in key:
-                raise McexpError(f"{merged.files[key]}.yaml sets {key}; in YAML, indent each part under the one before")
-            if _overlaps(key, referred) or _overlaps(
-                key, self.library.interpolated | interpolated(flattened(merged.data))
-            ):
-                helpers.append(key)
-            elif key in merged.files:
-                is_typo = get_close_matches(key, known_keys(), cutoff=0.8)
-                mend = suggestion(key, known_keys()) if is_typo else f"remove it, or use it as ${{{key}}}"
-                raise McexpError(f"{merged.files[key]}.yaml sets {key}, which is not a setting; {mend}")
-            else:
-                raise McexpError(f"{key} is not a setting; {suggestion(key, known_keys())}")
-        for key in part_keys(raw):
-            name = key.partition(".")[2]
-            is_ours = name in ("name", "_target_", *EXTRA_KEYS.values())
-            if key in referred and not is_ours and not self._takes(raw, key):
-                helpers.append(key)
-        return helpers
+        """At the top level, a file that this job does not use may be what refers to a key."""
+        anywhere = referred | self.library.interpolated | interpolated(flattened(merged.data))
+        ours = ("name", "_target_", *EXTRA_KEYS.values())
+        within = [key for key in part_keys(raw) & referred if key.partition(".")[2] not in ours]
+        return top_level_helpers(raw, merged, anywhere) + [key for key in within if not self._takes(raw, key)]
 
     def _takes(self, raw: Mapping[str, Any], key: str) -> bool:
         """Whether a part has this setting, even if its YAML file leaves it out."""
@@ -168,11 +167,6 @@ def composer_for(config_dir: str | Path | None, words: Sequence[str] = ()) -> Co
 def _resolved(config: DictConfig, key: Any) -> Any:
     value = "???" if OmegaConf.is_missing(config, key) else config[key]
     return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
-
-
-def _overlaps(key: str, others: Iterable[str]) -> bool:
-    """Whether a dotted key is one of the others, holds one, or lies within one."""
-    return any(f"{other}.".startswith(f"{key}.") or key.startswith(f"{other}.") for other in others)
 
 
 def _option(group: str, value: Any) -> str | None:

@@ -3,7 +3,7 @@
 import importlib.util
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -22,7 +22,7 @@ from omegaconf import OmegaConf
 from mcexp.config.hydra_internals import VERSION_BASE
 from mcexp.errors import McexpError
 from mcexp.files.places import BUILT_IN
-from mcexp.keys import PARTS
+from mcexp.keys import PARTS, choices_in
 
 GROUPS = (*PARTS, "tracking", "experiment")
 USER = "user"  # as Hydra's provider of a file
@@ -70,16 +70,6 @@ def read_config(path: Path) -> dict[str, Any]:
     if not isinstance(data.get("defaults", []), list):
         raise McexpError(f"`defaults` in {path} must be a list, as in `- override /env: taxi`")
     return data
-
-
-def choices_in(defaults: Iterable[Any]) -> dict[str, Any]:
-    """The option that a defaults list chooses for each group, however it spells that."""
-    entries = [entry for entry in defaults if isinstance(entry, dict)]
-    return {
-        re.sub(r"^(override +|optional +)*/?|@_global_\..*", "", str(key)): option
-        for entry in entries
-        for key, option in entry.items()
-    }
 
 
 class Folder(ConfigSource):

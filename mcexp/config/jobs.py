@@ -11,6 +11,7 @@ from typing import Any
 from mcexp.config.composing import composing
 from mcexp.config.composition import Composer, composer_for
 from mcexp.config.idle import AN_AVERAGE, idle_keys
+from mcexp.config.merging import Merged
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.settings import Settings
 from mcexp.config.validate import UNSTORED, validated
@@ -108,17 +109,24 @@ def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Com
     used = {key for job in jobs for key in job.asked - job.unused}
     changed = any(key in PARTS or key == "steps" for key in command)
     for job in jobs:
+        for key in composer.merged(job.overrides).switched_off:
+            _owners(key, composer)
         for key in sorted(job.unused - used):
-            group, _, name = key.partition(".")
-            name = name if group in PARTS else ""
-            options = composer.settings_by_option(group) if name else {}
-            name = name.partition(".")[0]
-            owners = [option for option, names in options.items() if name in names]
-            if name and not owners and not _applies(key, job.settings):
-                known = sorted({n for names in options.values() for n in names} - {"name", "_target_"})
-                raise McexpError(f"{key} is not a setting; {suggestion(name, known, f'{group}.')}")
+            owners = [] if key in job.reasons else _owners(key, composer)
             if key in command or not changed:
                 raise McexpError(_why_unused(key, owners, job))
+
+
+def _owners(key: str, composer: Composer) -> list[str]:
+    """The options that have a part's setting. One that none has is a typo."""
+    group, name, *_ = (*key.split("."), "")
+    if group not in PARTS or not name:
+        return []
+    options = composer.settings_by_option(group)
+    if owners := [option for option, names in options.items() if name in names]:
+        return owners
+    known = sorted({setting for names in options.values() for setting in names} - {"name", "_target_"})
+    raise McexpError(f"{key} is not a setting; {suggestion(name, known, f'{group}.')}")
 
 
 def _why_unused(key: str, owners: list[str], job: Job) -> str:
@@ -143,11 +151,9 @@ def _applies(key: str, settings: Settings) -> bool:
     return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
 
 
-def study_in_file(command: Grid, composer: Composer) -> tuple[dict[str, Any], list[Any]]:
-    """The `hydra.sweeper.params` and `cases` of the command's experiment file."""
-    if not ("experiment" in command or composer.library.folders or composer.hydra_words):
-        return {}, []  # the built-in main file has neither, and merging takes time
-    data = composer.merged({key: command[key][0] for key in ["experiment"] if key in command}).data
+def study_in_file(first: Merged, composer: Composer) -> tuple[dict[str, Any], list[Any]]:
+    """The `hydra.sweeper.params` and `cases` in the files of a command's first job."""
+    data = first.data
     params, cases = (((data.get("hydra") or {}).get("sweeper") or {}).get("params") or {}, data.get("cases") or [])
     if not isinstance(params, dict):
         raise McexpError("hydra.sweeper.params must map keys to values, as in `env: taxi,cliff`")
@@ -160,7 +166,8 @@ def study_in_file(command: Grid, composer: Composer) -> tuple[dict[str, Any], li
 
 def _study(command: Grid, composer: Composer) -> Iterator[dict[str, Any]]:
     """The command line wins over a case, and a case over the file's grid."""
-    params, listed = study_in_file(command, composer)
+    first = composer.merged({key: values[0] for key, values in command.items()})
+    params, listed = study_in_file(first, composer)
     grid = grid_in_file(params, composer.library.options)
     cases = [point for case in listed for point in _points(grid_in_file(case, composer.library.options))] or [{}]
     _refuse_huge(len(cases) * prod(map(len, (grid | command).values())))

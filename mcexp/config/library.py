@@ -16,10 +16,11 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.object_type import ObjectType
 from omegaconf import OmegaConf
 
-from mcexp.config.folders import GROUPS, USER, choices_in, loader_over, read_config, searched_folders
+from mcexp.config.folders import GROUPS, USER, loader_over, read_config, searched_folders
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest_json
 from mcexp.files.places import BUILT_IN
+from mcexp.keys import choices_in
 from mcexp.schema import suggestion
 
 MAIN = "config"  # the main file's usual name

@@ -26,6 +26,7 @@ class Merged:
     own_keys: set[str] = field(default_factory=set)  # settings that a part's own file declares, such as schedule.c
     experiment_keys: set[str] = field(default_factory=set)  # settings of parts that the experiment file gives
     chosen_keys: set[str] = field(default_factory=set)  # groups and settings that it, or a file of the user's, gives
+    switched_off: list[str] = field(default_factory=list)  # settings for a group that the job does not have
     files: dict[str, str] = field(default_factory=dict)  # the last file to give each key of the top level
 
 
@@ -65,7 +66,7 @@ def merge(library: Library, words: list[str], typed: Mapping[str, Any]) -> Merge
     if merged.choices.get("tracking") in ("none", None):
         merged.data["tracking"] = {}
     if "_target_" not in (merged.data.get("behaviour") or {}) and not merged.choices.get("behaviour"):
-        merged.data.pop("behaviour", None)
+        merged.switched_off += [f"behaviour.{name}" for name in merged.data.pop("behaviour", None) or ()]
     return merged
 
 

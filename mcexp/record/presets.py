@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from mcexp.files.places import BUILT_IN
+from mcexp.keys import choices_in
 
 
 @cache
@@ -45,8 +46,4 @@ def top_level() -> dict[str, Any]:
 def usual_option(group: str, algorithm: str) -> str | None:
     """What `group` is unless the user chooses: the algorithm's preference, else the main file's."""
     listed = _file(f"algorithm/{algorithm}").get("defaults", []) if algorithm in options("algorithm") else []
-    for entry in [*listed, *top_level()["defaults"]]:
-        for key, option in entry.items() if isinstance(entry, dict) else ():
-            if key.removeprefix("override ").lstrip("/") == group:
-                return option
-    return None
+    return choices_in([*top_level()["defaults"], *listed]).get(group)

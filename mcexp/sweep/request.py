@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from mcexp.config.composition import Composer
@@ -47,8 +46,9 @@ def requests_of(words: Sequence[str], composer: Composer) -> list[Request]:
 
 def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -> Request:
     words = [*words_of(experiment), *words]
-    params, cases = study_in_file({key: [name] for key, name in experiment.items()}, composer)
-    sweeper = composer.merged(experiment).choices["hydra/sweeper"]
+    first = composer.first(words)
+    params, cases = study_in_file(first, composer)
+    sweeper = first.choices["hydra/sweeper"]
     is_search, space = sweeper != "basic", []
     if is_search:
         if cases:
@@ -78,9 +78,7 @@ def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -
     if is_search and not space and not any(_SPACE.search(key) for key in stated):
         raise McexpError("there is nothing to search; give a range, as in 'schedule.c=interval(100,10000)'")
     requeue_on_timeout(config, stated)
-    is_sweep = bool(
-        composer.multirun or params or cases or (is_search and not space) or config.hydra.mode == RunMode.MULTIRUN
-    )
+    is_sweep = composer.is_sweep(first)
     if not is_sweep and (swept := next(filter(_is_swept, words), None)):
         raise McexpError(f"{swept} has several values; add -m to run them all")
     if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":

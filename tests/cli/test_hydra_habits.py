@@ -311,3 +311,10 @@ def test_a_sweeper_that_nobody_foresaw_seeks_the_highest_return(settings, sign, 
     assert (ran.status, ran.err) == (0, "")
     returns = [run.headline.mean for run in select(["mcexp"])]
     assert json.loads(Path("told.json").read_text()) == [[sign * value for value in returns], maximize]
+
+
+def test_a_typo_under_a_group_that_is_not_in_use(command):
+    write("conf/config.yaml", "trials: 3\nbehaviour:\n  path: mine.csv\n")
+    assert command("--cfg", "job").status == 0
+    write("conf/config.yaml", "trials: 3\nbehaviour:\n  pth: mine.csv\n")
+    assert "did you mean behaviour.path?" in command("--cfg", "job").err
