@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from mcexp.config.settings import Settings, Tracking
 from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
-from mcexp.tracking.run import FORCED, StoredRun, sweep_tags
+from mcexp.tracking.run import FORCED, SOLVED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 
 if TYPE_CHECKING:
@@ -76,7 +76,9 @@ def _run_recorded(
             unfinished.clear()
             return meanwhile
         result, origin = unfinished.saved_record() or (None, origin)
-        attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags)
+        attempt = Attempt(
+            store, tracking.experiment, experiment.config, origin, unfinished.name, tags | {SOLVED: "true"}
+        )
         with attempt.running() as run_id:
             if result is None:
                 result = _train(experiment, assembly, unfinished, on_progress)

@@ -15,8 +15,9 @@ from mcexp.errors import McexpError
 from mcexp.keys import value_at, with_values
 from mcexp.record.identity import Origin, engine
 from mcexp.record.names import run_name
+from mcexp.result import Reference
 from mcexp.tracking.mlflow_store import StoreError
-from mcexp.tracking.run import ASKED, BUILT, FITTED, FORCED, IDENTITY, StoredRun
+from mcexp.tracking.run import ASKED, BUILT, FITTED, FORCED, IDENTITY, SOLVED, StoredRun
 from mcexp.tracking.soundness import is_sound
 from mcexp.tracking.store import open_store
 from mcexp.tracking.versions import replaces, reuse_tag
@@ -97,11 +98,30 @@ def looked_up(plans: Sequence[Plan]) -> list[Plan]:
     for number, planned in enumerate(plans):
         if planned.job.tracking and planned.marks and not planned.job.force:
             places[planned.job.tracking].append(number)
-    found = list(plans)
+    found, answers = list(plans), dict[str, Reference]()
     for place, numbers in places.items():
         for number, run in zip(numbers, _latest(place, [plans[n].marks for n in numbers]), strict=True):
-            found[number] = replace(plans[number], finished=run if run and is_sound(run) else None)
+            stands = run and is_sound(run) and _was_scored_right(run, plans[number].job, answers)
+            found[number] = replace(plans[number], finished=run if stands else None)
     return found
+
+
+def _was_scored_right(run: StoredRun, job: Settings, answers: dict[str, Reference]) -> bool:
+    """0.1.0 solved badly scaled models wrongly. A run from elsewhere has its task solved again, once."""
+    if SOLVED in run.tags or (stored := run.load().reference).v is None:
+        return True
+    from mcexp.config.assembly import assemble
+    from mcexp.record.comparing import altered_reference
+    from mcexp.runner.truth import truth_for
+
+    if (kind := _what_is_assembled(job)) not in answers:
+        assembly = assemble(job)
+        answers[kind] = truth_for(assembly.method, assembly.task).reference
+    if altered_reference(stored, answers[kind]):
+        return False
+    with suppress(StoreError):  # a store that may only be read
+        run.store.set_tags([run.run_id], {SOLVED: "true"})
+    return True
 
 
 def _latest(place: Tracking, marks: Sequence[Mapping[str, str]]) -> list[StoredRun | None]:

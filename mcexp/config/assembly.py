@@ -17,7 +17,7 @@ from mcexp.files.digests import digest
 from mcexp.files.own_code import OwnFiles
 from mcexp.mdp.task import Live, Task
 
-_times_made: Counter[str] = Counter()
+times_made: Counter[str] = Counter()  # by the digest of `Assembly.repeatable`
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,23 +78,8 @@ def assemble(asked: Settings) -> Assembly:
             files.note_installed()
     foreseen = frozenset(files.readings if files else ())
     assembly = Assembly(asked, settings, task, method, mentioned | inputs, files, digests, foreseen)
-    _times_made[data_digest(assembly.repeatable)] += 1
+    times_made[data_digest(assembly.repeatable)] += 1
     return assembly
-
-
-def refuse_unrepeatable(assembly: Assembly) -> None:
-    """The user's code must make the same thing twice."""
-    first = assembly.repeatable
-    if not assembly.files or assembly.settings.debug or _times_made[data_digest(first)] > 1:
-        return
-    twin = assemble(assembly.asked)
-    if twin.files and twin.files.digest() == assembly.files.digest():  # otherwise a file was saved meanwhile
-        for group in (group for group in first if twin.repeatable[group] != first[group]):
-            raise McexpError(
-                f"{group}={assembly.settings.config.get(group, {}).get('name', first[group])} comes out differently "
-                "each time that it is made, so no run could be repeated; seed what it draws, as with "
-                "np.random.default_rng(0)"
-            )
 
 
 @contextmanager

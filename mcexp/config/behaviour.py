@@ -34,7 +34,7 @@ def task_digest(task: Task, files: OwnFiles | None) -> str:
 
 def method_digests(method: Method, groups: Collection[str]) -> dict[str, str]:
     """For each of `groups` that is not the environment."""
-    policies = {"policy": method.policy, "behaviour": method.behaviour}
+    policies = method.policies
     parts: Mapping[str, Any] = {"algorithm": method.update} | vars(method)
     return {
         group: data_digest(policies[group]) if group in policies else _compiled(parts[group])

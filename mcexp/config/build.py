@@ -4,7 +4,8 @@ import os
 
 import numpy as np
 
-from mcexp.config.assembly import Assembly, assemble, refuse_unrepeatable
+from mcexp.config.assembly import Assembly, assemble
+from mcexp.config.repeatability import refuse_unrepeatable
 from mcexp.config.settings import Settings
 from mcexp.engine.loop import Budget
 from mcexp.engine.program import Program

@@ -27,5 +27,10 @@ class Method:
     schedule: Part | None = None
 
     @property
+    def policies(self) -> dict[str, NDArray[np.float64] | None]:
+        """By their groups in a config."""
+        return {"policy": self.policy, "behaviour": self.behaviour}
+
+    @property
     def weighs_episodes(self) -> bool:
         return self.off_policy and update_kind(self.update) == "after_episode"

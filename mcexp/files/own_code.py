@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest, digest_json, digest_source
 from mcexp.files.places import is_library, is_mcexp
+from mcexp.files.set_order import REVERSED, with_set_calls
 
 LARGEST_KEPT = 200 * 10**6  # bytes of a data file
 # Hidden files, likely secrets and pickles count towards a run's identity, but are never stored with it.
@@ -44,9 +45,9 @@ class Reading(NamedTuple):
 
 
 class OwnFiles:
-    def __init__(self, folders: Sequence[Path], modules: Iterable[str]) -> None:
+    def __init__(self, folders: Sequence[Path], modules: Iterable[str], reverses_sets: bool = False) -> None:
         """`modules` are those that the config names. Their packages count wherever they are."""
-        self.folders = tuple(folders)
+        self.folders, self.reverses_sets = tuple(folders), reverses_sets
         self.packages = {name.partition(".")[0] for name in modules} - {"mcexp"}
         self.code: dict[Path, Reading] = {}
         self.data: dict[Path, Reading] = {}
@@ -212,10 +213,12 @@ class _Loader(SourceFileLoader):
         self._files = files
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self._files.note_source(self.name, self.path), self.path)
+        source = self._files.note_source(self.name, self.path)
+        return self.source_to_code(with_set_calls(source) if self._files.reverses_sets else source, self.path)
 
     def exec_module(self, module: ModuleType) -> None:
         code = self.get_code(self.name)
+        vars(module).update(REVERSED if self._files.reverses_sets else {})
         if not self._files.uses_numba:
             return exec(code, vars(module))
         config: Any = importlib.import_module("numba").config

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.record.identity import Origin
-from mcexp.result import Result
+from mcexp.result import Reference, Result
 
 # Tables must match in every bit. Scores also pass through linear algebra, whose rounding varies by processor.
 SCORE_TOLERANCE = 1e-7
@@ -55,7 +55,7 @@ def _verdict(stored: Result, repeated: Result) -> Verdict:
     differences = [*at_checkpoints.values(), *at_the_end.values()]
     differs = np.any([mask.reshape(trials, -1).any(axis=1) for mask in differences], axis=0)
     if not differs.any():
-        return Verdict(trials, trials, _altered_reference(stored, repeated))
+        return Verdict(trials, trials, altered_reference(stored.reference, repeated.reference))
 
     trial = int(differs.argmax())
     firsts = [(int(mask[trial].argmax()), what) for what, mask in at_checkpoints.items() if mask[trial].any()]
@@ -87,9 +87,9 @@ def _misfit(stored: Result, repeated: Result) -> str | None:
     return next((f"the {what} are not the same ones" for what in ours if theirs[what] != ours[what]), None)
 
 
-def _altered_reference(stored: Result, repeated: Result) -> str | None:
-    for name, value in vars(stored.reference).items():
-        ours = getattr(repeated.reference, name)
+def altered_reference(stored: Reference, now: Reference) -> str | None:
+    for name, value in vars(stored).items():
+        ours = getattr(now, name)
         if value is None and ours is None:
             continue
         if value is None or ours is None or np.shape(value) != np.shape(ours) or not _close(value, ours).all():

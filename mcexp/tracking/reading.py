@@ -35,34 +35,42 @@ class Selection(NamedTuple):
 
 def select(selectors: Sequence[str], uri: str | None = None) -> list[StoredRun]:
     """The finished training runs of experiments, sweeps and run ids, as they are: oldest first, each result once."""
-    return list({run.identity: run for run in _finished(open_store(uri), selectors)}.values())
+    return list({run.identity: run for run in _finished(open_store(uri), selectors).runs}.values())
 
 
 def select_newest(selectors: Sequence[str], uri: str | None = None, all_versions: bool = False) -> Selection:
     """As `select`, but a run that has been superseded in its experiment gives way to the newest."""
     store = open_store(uri)
-    chosen = _finished(store, selectors)
+    chosen, notes = _finished(store, selectors)
     unlisted = {run.experiment for run in chosen} - set(selectors)
     runs = newest(chosen, [run for experiment in unlisted for run in store.runs(experiment)], all_versions)
     kept = {run.run_id for run in runs}
-    left = [run.run_id[:8] for run in chosen if run.run_id not in kept]
-    if not left:
-        return Selection(runs, [])
-    ids = ", ".join(left[:MOST_NAMED] + ["…"] * (len(left) > MOST_NAMED))
-    note = f"Only the newest runs are used: older ones ({ids}) were replaced by a forced run, or by other code or data."
-    return Selection(runs, [note + " --all-versions compares the versions." * (not all_versions)])
+    if left := [run for run in chosen if run.run_id not in kept]:
+        notes.append(
+            f"Only the newest runs are used: older ones ({_ids(left)}) were replaced by a forced run, or by other code "
+            "or data." + " --all-versions compares the versions." * (not all_versions)
+        )
+    return Selection(runs, notes)
 
 
-def _finished(store: Store, selectors: Sequence[str]) -> list[StoredRun]:
-    chosen: dict[str, StoredRun] = {}
+def _finished(store: Store, selectors: Sequence[str]) -> Selection:
+    met: dict[str, StoredRun] = {}
     for selector in selectors:
         named = matching(store, selector)
         if len(named) == 1 and named[0].run_id.startswith(selector):
             _check_has_result(named[0])
-        if not (finished := {run.run_id: run for run in named if run.has_result}):
+        if not any(run.has_result for run in named):
             raise McexpError(f"{selector!r} has no finished training run: see `mcexp runs`")
-        chosen |= finished
-    return sorted(chosen.values(), key=lambda run: run.made)
+        met |= {run.run_id: run for run in named}
+    chosen = sorted((run for run in met.values() if run.has_result), key=lambda run: run.made)
+    trained = [run for run in met.values() if run.status == "FINISHED" and "algorithm._target_" in run.params]
+    untagged = [run for run in trained if not run.has_result and all(run.params != other.params for other in chosen)]
+    note = f"Runs that have lost their tag {IDENTITY} are left out ({_ids(untagged)}); run their commands again."
+    return Selection(chosen, [note] if untagged else [])
+
+
+def _ids(runs: Sequence[StoredRun]) -> str:
+    return ", ".join([run.run_id[:8] for run in runs[:MOST_NAMED]] + ["…"] * (len(runs) > MOST_NAMED))
 
 
 def matching(store: Store, selector: str) -> list[StoredRun]:

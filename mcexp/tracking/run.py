@@ -21,6 +21,7 @@ VERSION = "mcexp.version"
 ASKED = "mcexp.asked"  # the identity of the job before its defaults were fitted to the task
 FITTED = "mcexp.fitted"  # the keys of those defaults
 LATE = "mcexp.late"  # some files were first read while training
+SOLVED = "mcexp.solved"  # its exact answers are known to be those that mcexp now finds
 FORCED = "mcexp.forced"
 REUSED = "mcexp.reused"  # when a job last took this run for its own, and what it called the input files
 FILES = "mcexp.files"  # the size and checksum of each artifact

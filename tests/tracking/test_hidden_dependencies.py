@@ -9,10 +9,11 @@ import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow import MlflowClient
 
 import mcexp
 from mcexp.errors import McexpError
-from tests.tracking.helpers import command
+from tests.tracking.helpers import artifacts, command
 from tests.tracking.studies import PAYING, STEPPED, run, write, write_stepped, write_world
 from tests.tracking.test_identity import RULE, reproduces, write_rule
 from tests.tracking.test_versions import on_world, rows
@@ -174,3 +175,53 @@ def test_labels_that_cannot_be_stored_are_refused_before_training(trainings):
 def test_a_set_of_names_has_one_order_in_every_process():
     task = mcexp.finite_task(lambda state, action: [(1, None, 0)], start=0, actions=set("dbcaefg"))
     assert list(task.actions) == list("abcdefg")
+
+
+@pytest.mark.parametrize(
+    ("actions", "is_refused"),
+    [
+        ("list({'left', 'right'})", True),
+        ("[*set('ab') | set('c')]", True),
+        ("list({(name, 1) for name in 'ab'})", True),
+        ("{'left', 'right'}", False),
+        ("sorted({'left', 'right'})", False),
+        ("list({3, 1, 2})", False),
+        ("[name for name in 'abc' if name in {'a', 'b'}]", False),
+    ],
+)
+def test_a_task_that_follows_the_order_of_a_set(actions, is_refused):
+    task = f"mcexp.finite_task(lambda state, action: [(1, None, 1)], start='s', actions={actions})"
+    write(
+        {"world.py": f"import mcexp\ndef world():\n    return {task}\n", "conf/env/mine.yaml": "_target_: world.world"}
+    )
+    if is_refused:
+        with pytest.raises(McexpError, match="env=world depends on the order of a set"):
+            run("env=mine")
+    else:
+        assert run("env=mine").reference.optimal_return == 1
+
+
+def test_a_run_from_elsewhere_is_trained_again_if_its_exact_answers_were_wrong(store, trainings):
+    first = run().run_id
+    store.set_tags([first], {"mcexp.files": ""})
+    client = MlflowClient("sqlite:///mlflow.db")
+    client.delete_tag(first, "mcexp.solved")
+    assert run().run_id == first
+    client.delete_tag(first, "mcexp.solved")
+    index = artifacts(first) / "record.json"
+    record = json.loads(index.read_text())
+    record["reference"]["start_value"] = 0.001
+    index.write_text(json.dumps(record))
+    store.set_tags([first], {"mcexp.files": ""})
+    again = run()
+    assert len(trainings) == 2
+    assert mcexp.compare("mcexp")["run_ids"].tolist() == [again.run_id] == [run().run_id]
+
+
+def test_a_run_that_has_lost_its_tags_is_not_left_out_in_silence():
+    kept, lost = run().run_id, run("algorithm=sarsa").run_id
+    MlflowClient("sqlite:///mlflow.db").delete_tag(lost, "mcexp.identity")
+    with pytest.warns(UserWarning, match=f"lost their tag .*{lost[:8]}"):
+        assert mcexp.compare("mcexp")["run_ids"].tolist() == [kept]
+    run("algorithm=sarsa")
+    assert len(mcexp.compare("mcexp")) == 2
