@@ -41,12 +41,14 @@ def step_evenly(
 
 
 def step_by_alias(
-    state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: float
+    state: int, action: int, rng: Rng, n_actions: int, aliases: Aliases, outcomes: Records, noise: Floats
 ) -> Transition:
     number = draw(aliases, state * n_actions + action, bits(rng))
     # Fetching both of the slot's successors does not have to wait for the choice between them.
     kept, alias = outcomes[number & ~1].successor, outcomes[number | 1].successor
-    reward = outcomes[number].reward + noise * normal(rng) if noise else outcomes[number].reward
+    reward = outcomes[number].reward
+    if len(noise) and noise[number]:
+        reward += noise[number] * normal(rng)
     return kept + (alias - kept) * (number & 1), reward, False
 
 
@@ -83,12 +85,15 @@ def start_part(weights: Floats) -> Part:
 
 def step_part(model: Model) -> Part:
     function: Callable[..., Transition]
-    if not model.reward_noise and (slots := even_slots(model)) is not None:
+    if not model.reward_noise.any() and (slots := even_slots(model)) is not None:
         function, entries = step_evenly, slots.ravel()
         layout: dict[str, Any] = {"n_slots": slots.shape[1], "per_state": slots[0].size}
     else:
         aliases, entries = alias_tables(model.offsets, model.probability)
-        function, layout = step_by_alias, {"aliases": aliases, "noise": float(model.reward_noise)}
+        function, layout = (
+            step_by_alias,
+            {"aliases": aliases, "noise": model.reward_noise[entries if len(model.reward_noise) else []]},
+        )
     outcomes = np.empty(len(entries), OUTCOME)
     outcomes["successor"], outcomes["reward"] = model.successor[entries], model.reward[entries]
     return Part(function, {**layout, "n_actions": model.n_actions, "outcomes": outcomes})

@@ -26,4 +26,7 @@ def bandit(
         raise McexpError("env.means is empty; give each arm's mean reward, such as [0.1,0.5]")
     pulls = [("start", arm, 1.0, None, mean) for arm, mean in enumerate(means)]
     task = finite_task(pulls, gamma=gamma, max_steps=max_steps)
-    return replace(task, dynamics=replace(task.require_model("a bandit"), reward_noise=float(noise)))
+    return replace(
+        task,
+        dynamics=replace(task.require_model("a bandit"), reward_noise=np.full(len(means) * (noise > 0), float(noise))),
+    )

@@ -1,6 +1,6 @@
 """The finite model: one sparse table that feeds both the sampler and the exact solvers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,8 @@ class Model:
     successor: NDArray[np.int32]
     reward: NDArray[np.float64]
     start: NDArray[np.float64]  # [state]; zero on terminal states
-    reward_noise: float = 0.0  # standard deviation of Gaussian noise added to every reward
+    # [outcome]: the standard deviation of Gaussian noise in each reward. Empty if there is none.
+    reward_noise: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
 
     @property
     def end(self) -> int:

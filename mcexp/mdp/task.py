@@ -81,6 +81,8 @@ class Task:
     gamma: float
     max_steps: int
     layout: Layout | None = None
+    features: NDArray[np.float64] | None = None  # [state, feature], for learners that generalise between states
+    changes: Mapping[int, Model] = field(default_factory=dict)  # the dynamics after so much of the budget, in order
 
     def __post_init__(self) -> None:
         if not 0 <= self.gamma <= 1:

@@ -53,7 +53,13 @@ def plain_rate(line: str, episodes: int = EPISODES) -> float:
         method, config.get("schedule", {"name": "constant"})["name"], config["step_size"]["name"]
     )
     policy = target if predicts else np.zeros(task.legal.shape)
-    fixed = (*plain_numba.tables_from_model(task.model), policy, task.gamma, task.max_steps, task.model.reward_noise)
+    fixed = (
+        *plain_numba.tables_from_model(task.model),
+        policy,
+        task.gamma,
+        task.max_steps,
+        task.model.reward_noise.max(initial=0),
+    )
 
     def rate() -> float:
         steps: list[int] = []
