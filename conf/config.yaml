@@ -6,6 +6,8 @@ defaults:
   - step_size: sample_average
   - policy: uniform
   - behaviour: null
+  - features: task
+  - start_weights: null
   - algorithm: mc_recency
   - tracking: mlflow
   - experiment: null
@@ -18,6 +20,8 @@ episodes: 100000
 steps: null # a budget in environment steps, in place of episodes
 checkpoints: 100
 spacing: even # of the checkpoints: even or log
+metrics: [] # more to measure at each checkpoint, such as [max_error,acting_return]
+snapshots: false # keep the tables at every checkpoint
 workers: null # threads; null is every usable core
 force: false # repeat a run that has already finished
 debug: false # run the loop in plain Python, for a debugger

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from mcexp.api import solve as solve
     from mcexp.errors import McexpError as McexpError
     from mcexp.logs.api import estimate as estimate
+    from mcexp.mdp.changing import changing_task as changing_task
     from mcexp.mdp.evaluation import greedy_policy as greedy_policy
+    from mcexp.mdp.occupancy import exact_return as exact_return
+    from mcexp.mdp.rules import Normal as Normal
     from mcexp.mdp.rules import finite_task as finite_task
     from mcexp.mdp.task import Simulator as Simulator
     from mcexp.mdp.task import Task as Task
@@ -30,6 +33,9 @@ _HOMES = {
     "Simulator": "mcexp.mdp.task",
     "Task": "mcexp.mdp.task",
     "finite_task": "mcexp.mdp.rules",
+    "Normal": "mcexp.mdp.rules",
+    "changing_task": "mcexp.mdp.changing",
+    "exact_return": "mcexp.mdp.occupancy",
     "greedy_policy": "mcexp.mdp.evaluation",
     "Result": "mcexp.result",
     "run": "mcexp.api",

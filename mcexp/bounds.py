@@ -1,8 +1,9 @@
 """Types for settings. A part's signature is its schema: the config is checked against these annotations."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from math import inf
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 MAX_STEPS = 10_000_000  # of one episode
 
@@ -24,6 +25,14 @@ class Between:
         low, high = f"{self.low:,}", f"{self.high:,}"
         start = f"above {low}" if self.low_open else f"at least {low}"
         return start if self.high == inf else f"{start} and at most {high}"
+
+
+class Option(IntEnum):
+    """A setting that is typed as a member's name, and reaches compiled code as that member's number."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, kind: Any, handler: Any) -> Any:
+        return handler(Literal[tuple(cls.__members__)])
 
 
 Probability = Annotated[float, Between(0, 1)]

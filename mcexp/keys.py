@@ -5,7 +5,31 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour")  # each names a function
+# The groups of a config that each name a function. So does each entry of `metric`.
+PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour", "features", "start_weights")
+DECLARATION = ("name", "_target_", "title", "direction", "bounds")  # a metric's keys that are not its settings
+# Settings that a config leaves out at these values, so that runs from before a setting are still the same runs.
+UNSTORED: dict[str, dict[str, Any]] = {
+    "mcexp.envs.gym.gymnasium": {"action_mask": "auto"},
+    "mcexp.envs.random_walk.random_walk": {"left_reward": 0.0, "jump": 1},
+    "mcexp.policies.stored.from_run": {"t": 0},
+}
+
+
+def part_nodes(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Whatever names a function, by its dotted key."""
+    nodes = {group: config.get(group) for group in PARTS}
+    nodes |= {f"metric.{name}": node for name, node in (config.get("metric") or {}).items()}
+    return {key: node for key, node in nodes.items() if isinstance(node, Mapping)}
+
+
+def metric_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    nodes = config.get("metric", {}).items()
+    return {f"metric.{name}.{key}": node[key] for name, node in nodes for key in node if key not in DECLARATION}
+
+
+def unstored(node: Mapping[str, Any]) -> dict[str, Any]:
+    return UNSTORED.get(node.get("_target_", ""), {})
 
 
 def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mcexp.config.files import input_files, own_groups
 from mcexp.config.settings import Settings, Tracking
 from mcexp.errors import McexpError
+from mcexp.files.digests import digest_json
 from mcexp.keys import value_at, with_values
 from mcexp.record.identity import Origin, engine
 from mcexp.record.names import run_name
@@ -75,7 +76,8 @@ def as_asked(job: Settings) -> Plan:
         identity = origin.identity(job.config).digest
         return Plan(job, identity, {IDENTITY: identity})
     identity = origin.identity(job.config | {"open": sorted(job.open_keys)}).digest
-    return Plan(job, identity, {ASKED: identity}, {ASKED: identity} | fitted)
+    mark = {f"{ASKED}.{digest_json(fitted)[:8]}": identity}  # jobs that leave different keys open may share a run
+    return Plan(job, identity, mark, mark | fitted)
 
 
 def as_built(planned: Plan, origin: Origin, config: Mapping[str, Any]) -> Plan:
@@ -108,7 +110,7 @@ def looked_up(plans: Sequence[Plan]) -> list[Plan]:
 
 def _was_scored_right(run: StoredRun, job: Settings, answers: dict[str, Reference]) -> bool:
     """0.1.0 solved badly scaled models wrongly. A run from elsewhere has its task solved again, once."""
-    if SOLVED in run.tags or (stored := run.load().reference).v is None:
+    if SOLVED in run.tags or (stored := (result := run.load()).reference).v is None or result.varies:
         return True
     from mcexp.config.assembly import assemble
     from mcexp.record.comparing import altered_reference

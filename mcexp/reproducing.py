@@ -15,7 +15,7 @@ from mcexp.files.places import input_name
 from mcexp.files.saving import write_files, writing
 from mcexp.keys import with_values
 from mcexp.record import presets
-from mcexp.record.comparing import Verdict, changes, compare, remeasured
+from mcexp.record.comparing import Verdict, as_record_1_had_it, changes, compare, remeasured
 from mcexp.record.format import POLICY_GROUPS, read_origin, read_record
 from mcexp.record.identity import Origin
 from mcexp.record.names import run_name
@@ -47,6 +47,8 @@ def reproduce(record: Path, trust: bool = False) -> Reproduction:
     stored, origin = read_record(record), read_origin(record)
     with tempfile.TemporaryDirectory(prefix="mcexp-") as scratch:
         repeated = _repeated(stored.config, origin, Path(scratch).resolve(), trust)
+    if "results_version" not in origin.provenance:
+        stored, repeated = as_record_1_had_it(stored, repeated)
     changed = changes(origin.provenance, environment())
     return Reproduction(run_name(stored.config), compare(stored, repeated, remeasured(stored, origin)), changed)
 

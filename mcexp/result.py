@@ -48,6 +48,11 @@ class Result:
     paths: list[list[int]] = field(default_factory=list)  # on a track: states along trial 0's greedy routes
     notes: list[str] = field(default_factory=list)  # reasons to doubt the result, a sentence each
     run_id: str | None = None
+    policy: NDArray[np.float64] | None = None  # [trial, state, action] from NAME_policy; or [trial, t, state, action]
+    tables: dict[str, NDArray[Any]] = field(default_factory=dict)  # the parts' own: [trial, ...]
+    snapshots: dict[str, NDArray[Any]] = field(default_factory=dict)  # [trial, checkpoint, ...]
+    # Where the task is drawn for each trial: `terminal` and the fields of `Reference`, as [trial, ...].
+    instances: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     @property
     def metrics(self) -> list[str]:
@@ -62,8 +67,18 @@ class Result:
     def headline(self) -> str:
         """The metric that sums the run up."""
         control = self.config["algorithm"]["goal"] == "control"
-        ranked = ["greedy_return", "rollout_return"] if control else ["value_rmse", "start_value"]
-        return next(name for name in ranked if name in self.curves)
+        ranked = ["policy_return", "greedy_return", "rollout_return"] if control else ["value_rmse", "start_value"]
+        return next(name for name in [*ranked, "train_return"] if name in self.curves)
+
+    def reference_of(self, trial: int) -> Reference:
+        """The exact answers for one trial. Where each has its own task, `reference` holds only their means."""
+        own: dict[str, Any] = {name: rows[trial] for name, rows in self.instances.items() if name != "terminal"}
+        return Reference(**own) if self.instances else self.reference
+
+    @property
+    def varies(self) -> bool:
+        """Whether the exact answers differ between trials or checkpoints."""
+        return "optimal_return" in self.curves or "true_start_value" in self.curves
 
     def by_trial(self, column: str) -> NDArray[np.float64]:
         """One column of `curves` as [trial, checkpoint]."""

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from mcexp.bounds import Between
+from mcexp.bounds import Between, Option
 from mcexp.errors import McexpError
 
 _NAMES = {
@@ -53,7 +53,7 @@ def checked(given: Mapping[str, Any], schema: Mapping[str, inspect.Parameter], p
 
 def as_annotated(value: Any, kind: Any) -> Any:
     """A checked setting as its function expects it: a tuple for a list, an Enum's member for its value."""
-    return _validator(kind)(value)
+    return kind[value] if is_option(kind) else _validator(kind)(value)
 
 
 def suggestion(typed: str, known: Iterable[str], prefix: str = "") -> str:
@@ -67,8 +67,8 @@ def described(kind: Any) -> str:
     origin, inner = get_origin(kind), get_args(kind)
     if origin is Annotated:
         return f"{described(inner[0])} that is {inner[1] if isinstance(inner[1], Between) else 'within its bounds'}"
-    if origin is Literal:
-        return f"one of {', '.join(map(str, inner))}"
+    if origin is Literal or is_option(kind):
+        return f"one of {', '.join(map(str, inner or kind.__members__))}"
     if origin in (Union, types.UnionType):
         return ", or ".join(map(described, inner))
     if origin is tuple and Ellipsis not in inner:
@@ -76,6 +76,10 @@ def described(kind: Any) -> str:
     if origin in (list, tuple) and inner:
         return f"a list, each item {described(inner[0])}"
     return _NAMES.get(origin or kind, "plain data with finite numbers")
+
+
+def is_option(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Option)
 
 
 def alternatives(kind: Any) -> tuple[Any, ...]:
@@ -95,7 +99,7 @@ def _validator(kind: Any) -> Callable[[Any], Any]:
 def _plain(value: Any) -> Any:
     """What Python callers, and functions' defaults, give in place of plain data."""
     if isinstance(value, Enum):
-        return value.value
+        return value.name if isinstance(value, Option) else value.value
     return str(value) if isinstance(value, Path) else value.tolist() if hasattr(value, "tolist") else value
 
 

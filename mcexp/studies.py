@@ -12,7 +12,6 @@ from mcexp.errors import McexpError
 from mcexp.files.digests import digest_json
 from mcexp.paper.options import ReportOptions, report_options
 from mcexp.record.identity import LateFiles
-from mcexp.stats import metrics
 from mcexp.stats.frames import standings_frame, trials_frame
 from mcexp.stats.standings import standings
 from mcexp.stats.study import Arm, Problem, Run, Study, study_of
@@ -85,9 +84,9 @@ def confirmed(runs: Sequence[StoredRun], uri: str | None, options: ReportOptions
 
 def _winners(study: Study, options: ReportOptions) -> list[Arm]:
     winners: dict[Problem, Arm] = {}
-    for metric, found in standings(study, list(options.metrics), options.baseline).items():
+    for found in standings(study, list(options.metrics), options.baseline).values():
         for standing in found:
-            if metrics.direction(metric) and len(standing.rows) > 1:
+            if standing.about.direction and len(standing.rows) > 1:
                 winners.setdefault(standing.problem, standing.ranked[0].arm)
     return list(winners.values())
 

@@ -41,6 +41,7 @@ def help_page(flags: argparse.ArgumentParser, words: Sequence[str], composer: Co
         return
     data = composer.first(words).data
     options = {group: ", ".join(library.options(group)) for group in GROUPS}
+    options["metrics"] = f"a list of any of {', '.join(library.options('metric'))}"
     settings = {
         f"{group}={data[group].get('name')}": _settings(data[group]) for group in GROUPS[:-2] if data.get(group)
     }
@@ -126,7 +127,7 @@ def _candidates(before: list[str], word: str, composer: Composer) -> Iterator[st
 
 
 def _top_level(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if not isinstance(value, dict | list)}
+    return {key: value for key, value in data.items() if key == "metrics" or not isinstance(value, dict | list)}
 
 
 def _settings(part: dict[str, Any]) -> str:

@@ -39,6 +39,10 @@ def _write(given: argparse.Namespace, settings: Settings) -> None:
     if episodes > MAX_ROWS:
         raise McexpError(f"{episodes:,} episodes exceed the limit of {MAX_ROWS:,} steps; write fewer")
     task = build_task(settings)
+    if any(point < episodes for point in task.changes):
+        raise McexpError(
+            f"this task changes after {min(task.changes):,} episodes, and a log has one task; write no more"
+        )
     method = build_method(settings, task)
     batches = sample(task, method, episodes, settings.config["seed"], settings.debug)
     if not out:

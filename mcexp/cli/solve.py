@@ -26,34 +26,46 @@ def main(argv: list[str]) -> None:
     args = parser.parse_intermixed_args(argv)
 
     from mcexp.api import solved
+    from mcexp.config.making import draws
 
     solution, policy, settings = solved(args.overrides, args.config_dir)
     task, body = solution.task, _evaluated(solution, f"policy={policy}") if policy else _optimal(solution)
     size = f"{counted(len(task.states), 'state')}, {counted(task.n_actions, 'action')}"
     cap = counted(task.max_steps, "step")
     heading = f"{task_name(settings.config['env'])}: {size}, gamma {task.gamma:.12g}, a cap of {cap}"
+    if draws(settings):
+        heading += f"\nEach trial draws its own. This is the task of trial 0 at seed={settings.config['seed']}."
     say("\n\n".join([heading, *body]))
 
 
 def _optimal(best: Solution) -> list[str]:
-    figures = [
-        (best.optimal_return, "optimal return within the cap (optimal_return)"),
-        (best.policy_return, "return of policy=optimal within the cap"),
-        (best.start_value, "optimal value at the start, uncapped"),
-        (best.random_return, "return of policy=uniform within the cap"),
-        *_undiscounted(best.task),
-    ]
-    return [_listed(figures), *_charts(best.task, best.model_v, best.model_policy, "policy=optimal")]
+    figures = [(best.optimal_return, "optimal return within the cap (optimal_return)")]
+    if not best.no_values:
+        figures.append((best.policy_return, "return of policy=optimal within the cap"))
+        figures.append((best.start_value, "optimal value at the start, uncapped"))
+    figures.append((best.random_return, "return of policy=uniform within the cap"))
+    figures += [*_undiscounted(best.task), *_after_changes(best.task)]
+    return [_listed(figures), *_charts(best, "policy=optimal")]
 
 
 def _evaluated(exact: Solution, title: str) -> list[str]:
-    figures = [
-        (exact.policy_return, f"return of {title} within the cap"),
-        (exact.start_value, f"value of {title} at the start, uncapped"),
-    ]
-    with suppress(McexpError):  # the policy may have a value where the optimum has none
+    figures = [(exact.policy_return, f"return of {title} within the cap")]
+    if not exact.no_values:
+        figures.append((exact.start_value, f"value of {title} at the start, uncapped"))
+    with suppress(McexpError):  # optimal episodes may last too long to solve, where the policy's do not
         figures.append((exact.optimal_return, "optimal return within the cap (optimal_return)"))
-    return [_listed(figures), *_charts(exact.task, exact.model_v, exact.model_policy, title)]
+        figures += _after_changes(exact.task)
+    return [_listed(figures), *_charts(exact, title)]
+
+
+def _after_changes(task: Task) -> Figures:
+    from mcexp.mdp.solution import solve
+
+    phases = {point: replace(task, dynamics=model, changes={}) for point, model in task.changes.items()}
+    return [
+        (solve(phase).optimal_return, f"optimal return within the cap, after the change at {point:,}")
+        for point, phase in phases.items()
+    ]
 
 
 def _undiscounted(task: Task) -> Figures:
@@ -66,6 +78,8 @@ def _undiscounted(task: Task) -> Figures:
     try:
         best = solve(replace(task, gamma=1.0))
     except McexpError:
+        return []
+    if best.no_values:
         return []
     wins = (model.reward == 1) & (model.successor == model.end)
     what = "chance of reaching the goal" if (wins | (model.reward == 0)).all() else "undiscounted return"
@@ -81,9 +95,13 @@ def _listed(figures: Figures) -> str:
     return "\n".join(f"  {number:>{width}}  {label}" for number, (_, label) in zip(numbers, figures, strict=True))
 
 
-def _charts(task: Task, v: Floats, policy: Floats, title: str) -> list[str]:
+def _charts(exact: Solution, title: str) -> list[str]:
     from mcexp.paper.policy_text import draw_policy, draw_values
 
+    if exact.no_values:
+        return [f"There are no uncapped values: {exact.no_values}"]
+    task, v, policy = exact.task, exact.model_v, exact.model_policy
+    title += " before any change" * bool(task.changes)
     if task.layout and task.layout.kind == "track":
         return _track_charts(task, task.layout.panels[0].marks, v, policy, title)
     shown = len(task.states)

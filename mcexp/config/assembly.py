@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from mcexp.config.behaviour import data_digest, method_digests, task_digest
+from mcexp.config.behaviour import code_digest, data_digest, family_digest, method_digests, task_digest
 from mcexp.config.defaults import fitted
 from mcexp.config.files import input_files, mentioned_files, own_groups, with_own_code
-from mcexp.config.making import build_method, build_task
+from mcexp.config.making import Maker, build_method, ready
 from mcexp.config.settings import Settings
 from mcexp.engine.method import Method
+from mcexp.engine.part import Part
 from mcexp.errors import McexpError
 from mcexp.files.digests import digest
 from mcexp.files.own_code import OwnFiles
@@ -24,8 +25,9 @@ times_made: Counter[str] = Counter()  # by the digest of `Assembly.repeatable`
 class Assembly:
     asked: Settings
     settings: Settings  # with its defaults fitted to the task
-    task: Task
+    task: Task  # where each trial has its own, one example
     method: Method
+    metrics: dict[str, Part]
     inputs: dict[str, bytes]  # dotted key -> the file that it names
     files: OwnFiles | None  # None if all the code is mcexp's
     digests: dict[str, str]  # of each group that is the user's own, or is read from a file
@@ -61,23 +63,31 @@ class Assembly:
 
 def assemble(asked: Settings) -> Assembly:
     own, paths = own_groups(asked.config), input_files(asked)
-    digested = {*own, *(key.partition(".")[0] for key in paths)}
+    digested = {*own, *(key.rpartition(".")[0] for key in paths)}
     digests: dict[str, str] = {}
     with _unchanged(paths) as inputs, with_own_code(asked) as files:
-        task = build_task(asked)
+        maker = Maker(asked)
+        task = maker.task(seed=0, trial=0)  # whatever the job's seed, since runs that differ in that must pool
         mentioned = _note_mentioned(asked, ["env"] if "env" in own else [], files)
         if "env" in digested:
-            digests["env"] = task_digest(task, files if "env" in own else None)
+            its_files = files if "env" in own else None
+            digests["env"] = family_digest(maker, its_files) if maker.draws else task_digest(task, its_files)
         if "env" in own:
             digests["cap"] = str(task.max_steps)
         method = build_method(asked, task)
         mentioned |= _note_mentioned(asked, [group for group in own if group != "env"], files)
         digests |= method_digests(method, sorted(digested))
+        metrics = {name: ready(asked, f"metric.{name}") for name in asked.config.get("metrics", ())}
+        digests |= {
+            f"metric.{name}": code_digest(part, files) for name, part in metrics.items() if not part.is_built_in
+        }
+        if files and (maker.draws or not all(part.is_built_in for part in metrics.values())):
+            digests["code"] = files.digest()  # what this code will build is not known yet, so all of it counts
         settings, task, method = fitted(asked, task, method)
         if files:
             files.note_installed()
     foreseen = frozenset(files.readings if files else ())
-    assembly = Assembly(asked, settings, task, method, mentioned | inputs, files, digests, foreseen)
+    assembly = Assembly(asked, settings, task, method, metrics, mentioned | inputs, files, digests, foreseen)
     times_made[data_digest(assembly.repeatable)] += 1
     return assembly
 
@@ -95,7 +105,7 @@ def _unchanged(paths: dict[str, Path]) -> Iterator[dict[str, bytes]]:
 def _note_mentioned(settings: Settings, groups: list[str], files: OwnFiles | None) -> dict[str, bytes]:
     """Note the files that text settings name. Those that would not be found beside the sources become inputs."""
     inputs = {}
-    for key, path in mentioned_files({group: settings.config[group] for group in groups}).items():
+    for key, path in mentioned_files({group: settings.config[group] for group in groups if "." not in group}).items():
         assert files is not None
         read = files.note_data(path)
         if read and read.content is not None and (path.is_absolute() or read.name is None):

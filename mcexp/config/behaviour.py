@@ -6,6 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from mcexp.config.making import Maker
+from mcexp.config.signatures import family_of
 from mcexp.engine.compile.description import KNOWN_TO_NUMBA, Description
 from mcexp.engine.method import Method
 from mcexp.engine.part import Part
@@ -15,31 +17,56 @@ from mcexp.files.own_code import OwnFiles
 from mcexp.files.places import is_library
 from mcexp.mdp.task import Live, Simulator, Task
 
-COMPANIONS = ("probability", "expectation")
+SAMPLE = 3  # of a task that is drawn for each trial
 
 
 def task_digest(task: Task, files: OwnFiles | None) -> str:
     """Call it before anything but the environment has been imported. The cap is left to the caller."""
     world: Any = task.dynamics
     if isinstance(world, Simulator):
-        does: Any = _compiled(Part(world.reset), Part(world.step)), dict(world.settings), world.start_value
+        does: Any = (
+            _compiled({"reset": Part(world.reset), "step": Part(world.step)}),
+            dict(world.settings),
+            world.start_value,
+        )
     elif isinstance(world, Live):
         if files:
             files.note_opened_unseen()
         does = world.replay, files and files.digest(), _unread_code(world, files)
     else:
-        does = tuple(getattr(world, field.name) for field in fields(world))
+        does = [[getattr(model, field.name) for field in fields(model)] for model in (world, *task.changes.values())]
+    does = does, list(task.changes), task.features
     return data_digest((does, repr([*task.states]), repr([*task.actions]), float(task.gamma), repr(task.layout)))
 
 
+def family_digest(maker: Maker, files: OwnFiles | None) -> str:
+    """A few draws, and the code that makes them all."""
+    sample = [task_digest(maker.task(0, trial), files) for trial in (*range(SAMPLE), 0)]
+    if sample[0] != sample[-1]:
+        raise McexpError(
+            f"{maker.env.place} gives two tasks for one trial, so no run could be repeated; draw all chance from `rng`"
+        )
+    return data_digest((sample, code_digest(maker.env, files)))
+
+
+def code_digest(part: Part, files: OwnFiles | None) -> str:
+    """Of an ordinary Python function, as far as it leads through the user's own files."""
+
+    def is_own(module: str) -> bool:
+        return bool(files and Path(getattr(sys.modules.get(module), "__file__", None) or "") in files.code)
+
+    return Description(part.function, is_own).digest
+
+
 def method_digests(method: Method, groups: Collection[str]) -> dict[str, str]:
-    """For each of `groups` that is not the environment."""
-    policies = method.policies
+    """For each of `groups` that is part of the method."""
     parts: Mapping[str, Any] = {"algorithm": method.update} | vars(method)
     return {
-        group: data_digest(policies[group]) if group in policies else _compiled(parts[group])
+        group: data_digest(method.arrays[group])
+        if group in method.arrays
+        else _compiled(family_of(parts[group], group))
         for group in groups
-        if group != "env"
+        if group in parts
     }
 
 
@@ -47,10 +74,9 @@ def data_digest(data: Any) -> str:
     return Description(data, lambda module: False).digest
 
 
-def _compiled(*parts: Part) -> str:
+def _compiled(family: Mapping[str, Part]) -> str:
     """mcexp's own functions are only named: the results version answers for them."""
-    everything = [*parts, *filter(None, (part.sibling(suffix) for part in parts for suffix in COMPANIONS))]
-    values = tuple((part.function, tuple(part.tables)) for part in everything)
+    values = tuple((kind, part.function, repr(part.tables)) for kind, part in family.items())
     described = Description(values, lambda module: module.partition(".")[0] not in {"mcexp", *KNOWN_TO_NUMBA})
     for function in described.drawing:
         raise McexpError(

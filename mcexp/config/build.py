@@ -5,14 +5,18 @@ import os
 import numpy as np
 
 from mcexp.config.assembly import Assembly, assemble
+from mcexp.config.fit import check_planning
+from mcexp.config.making import drawer
 from mcexp.config.repeatability import refuse_unrepeatable
 from mcexp.config.settings import Settings
 from mcexp.engine.loop import Budget
+from mcexp.engine.method import Instance
 from mcexp.engine.program import Program
 from mcexp.mdp.task import Live
 from mcexp.runner.experiment import Experiment, checkpoint_positions
+from mcexp.runner.measuring import COUNTS, applicable
 from mcexp.runner.sizes import check_memory
-from mcexp.runner.truth import truth_for
+from mcexp.runner.truth import phases, truth_for
 
 ROLLOUTS = 20
 
@@ -28,17 +32,23 @@ def experiment_of(assembly: Assembly) -> Experiment:
     unit = "steps" if "steps" in config else "episodes"
     # Python steps one live environment at a time, however many threads wait for it.
     workers = 1 if isinstance(task.dynamics, Live) else settings.workers or usable_cores()
-    check_memory(task, config["trials"], min(config["checkpoints"], config[unit]), workers)
-    truth = truth_for(method, task)
     budget = Budget(*(float(config.get(key, np.inf)) for key in Budget._fields))
-    program = Program(method, task, budget, settings.debug)
-    if not program.is_built_in:
+    example = Instance(task, method)
+    check_planning(method.update, task)
+    with assembly.in_use():
+        draw = drawer(settings, example)
+    watches = not method.writes_q or any(metric.takes(*COUNTS) for metric in assembly.metrics.values())
+    program = Program(method, task, budget, settings.debug, drawn=draw is not None, watches=watches)
+    check_memory(program, config["trials"], min(config["checkpoints"], config[unit]), workers, "snapshots" in config)
+    truths = [truth_for(method, phase.task) for phase in phases(example, config[unit])]
+    metrics, left_out = applicable(assembly.metrics, program, truths[-1])
+    if program.theirs:
         with assembly.in_use():
             program.compile()
     return Experiment(
         config=config,
         program=program,
-        truth=truth,
+        truths=truths,
         seed=config["seed"],
         trials=config["trials"],
         unit=unit,
@@ -46,6 +56,9 @@ def experiment_of(assembly: Assembly) -> Experiment:
         rollouts=config["env"].get("rollouts", ROLLOUTS),
         workers=workers,
         surroundings=assembly.in_use,
+        draw=draw,
+        metrics=metrics,
+        left_out=left_out,
     )
 
 

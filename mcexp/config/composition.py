@@ -16,11 +16,14 @@ from mcexp.config.hydra_node import as_running, with_hydra
 from mcexp.config.library import Library, interpolated
 from mcexp.config.merging import Merged, merge, part_keys, with_one_budget
 from mcexp.config.overrides import grid_of, is_hydra, key_of, literal, words_of
+from mcexp.config.signatures import CHOICES, settings_schema
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import CHOICES, EXTRA_KEYS, settings_schema
+from mcexp.config.validate import EXTRA_KEYS, metric_names
 from mcexp.errors import McexpError
 from mcexp.keys import flattened
+from mcexp.schema import suggestion
 from mcexp.secrecy import STARS
+from mcexp.stats.declared import UNASKED
 
 SEARCHPATH = "hydra.searchpath"
 
@@ -108,6 +111,7 @@ class Composer:
             OmegaConf.update(config, key, values[key], force_add=True)
         OmegaConf.set_cache(config, defaultdict(dict, resolver_cache))
         with as_running(config, self.is_sweep(merged)) if needs_hydra else nullcontext():
+            self._add_metrics(config)
             raw: Any = {str(key): _resolved(config, key) for key in config if key != "hydra"}
         resolver_cache.update(OmegaConf.get_cache(config))
         if "experiment" in raw:
@@ -124,6 +128,19 @@ class Composer:
             del raw[group][name]
         chosen = frozenset(merged.chosen_keys.union(overrides))
         return Composed(raw, frozenset(dropped | lapsed), helpers, helping, frozenset(merged.experiment_keys), chosen)
+
+    def _add_metrics(self, config: DictConfig) -> None:
+        """Lay what the job says about each of its metrics over that metric's file."""
+        names = metric_names(_resolved(config, "metrics"))
+        options, given = self.library.options("metric") if names else [], config.get("metric") or {}
+        for name in names:
+            if name in options and "." not in name:
+                config.metric = OmegaConf.merge(
+                    {name: self.library.layer(f"metric/{name}").data}, config.get("metric") or {}
+                )
+            elif name not in (*given, *UNASKED):
+                mend = suggestion(name, [*options, *UNASKED])
+                raise McexpError(f"there is no metric {name}, and no file conf/metric/{name}.yaml; {mend}")
 
     def settings_by_option(self, group: str) -> dict[str, list[str]]:
         """The settings that each option of a group declares."""
@@ -170,6 +187,8 @@ def _resolved(config: DictConfig, key: Any) -> Any:
 
 
 def _option(group: str, value: Any) -> str | None:
+    if group == "metric":
+        raise McexpError("metrics are chosen as a list, as in 'metrics=[max_error,acting_return]'")
     if isinstance(value, list | dict):
         raise McexpError(f"{group} takes one option; to try several, write -m {group}=A,B")
     if "=" in str(value) and "://" not in str(value):

@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 
 from mcexp.bounds import MAX_STEPS
 from mcexp.config.settings import Settings
-from mcexp.config.validate import part_of
+from mcexp.config.signatures import part_of
+from mcexp.engine.features import Features
 from mcexp.engine.loop import nothing
 from mcexp.engine.method import Method
 from mcexp.engine.part import Part
 from mcexp.engine.playing import SLICE, sample
 from mcexp.errors import McexpError
-from mcexp.learning import schedules, step_sizes
-from mcexp.mdp.evaluation import evaluate_policy
+from mcexp.learning import linear, schedules, step_sizes
+from mcexp.mdp.evaluation import NoFiniteValue, evaluate_policy
 from mcexp.mdp.graph import reachable
 from mcexp.mdp.lengths import RARE, Lengths, discount_horizon, exact_lengths
 from mcexp.mdp.model import evenly
+from mcexp.mdp.occupancy import exact_return
 from mcexp.mdp.solution import solve
 from mcexp.mdp.task import Task
 
@@ -40,7 +42,8 @@ def fitted(settings: Settings, task: Task, method: Method) -> tuple[Settings, Ta
     if not settings.open_keys:
         return settings, task, method
     config, choices = dict(settings.config), dict[str, Any]()
-    for group, values in (_for_control if method.goal == "control" else _for_prediction)(settings, task, method):
+    suggest = _for_prediction if method.goal == "prediction" else _for_control if method.is_greedy else _for_gradients
+    for group, values in suggest(settings, task, method):
         if group in settings.open_keys:  # another option takes its place
             config[group] = values
             choices[group] = part_of(config, group, settings.folders)
@@ -52,14 +55,39 @@ def fitted(settings: Settings, task: Task, method: Method) -> tuple[Settings, Ta
 
 
 def _for_prediction(settings: Settings, task: Task, method: Method) -> Changes:
+    try:
+        if settings.open_keys - {"algorithm.truncation"}:
+            yield from _for_uncapped_values(settings, task, method)
+        elif task.model and method.policy is not None:
+            evaluate_policy(task, method.policy)
+    except NoFiniteValue:
+        if not solve(task).no_values:  # the policy is at fault, not the task
+            raise
+        yield "algorithm", {"truncation": "cut"}  # all that is left to estimate is the return within the cap
+
+
+def _for_uncapped_values(settings: Settings, task: Task, method: Method) -> Changes:
     lengths = _exact_lengths(task, method) if task.model else _sampled_lengths(task, method, settings.debug)
     cap = _harmless_cap(settings, task, method, lengths) if "env.max_steps" in settings.open_keys else task.max_steps
     if cap > task.max_steps:
         yield "env", {"max_steps": cap}
     horizon = min(lengths.mean, MAX_STEPS if task.gamma == 1 else 1 / (1 - task.gamma))
-    if "step_size" in settings.open_keys and _lags(task, method, horizon):
+    if "step_size" not in settings.open_keys:
+        return
+    if method.features and (size := _largest_square(method.features)) > 1 + RARE:
+        # A first step of 1 would overshoot, and the errors would multiply (Sutton and Barto, 9.6).
+        yield "step_size", _option(step_sizes.constant, value=_rounded(0.01 / size))
+    elif method.update.function is linear.tdc and horizon > 1:
+        # It descends a squared error, and so forgets its initial weights at the square of TD's rate.
+        yield "step_size", _option(step_sizes.harmonic, c=_rounded(2 * horizon**2))
+    elif "after_step" in method.rule and _lags(task, method, horizon):
         # The initial error then falls as N^-(c / horizon): at N^-2 it soon vanishes beside sampling error.
         yield "step_size", _option(step_sizes.harmonic, c=_rounded(2 * horizon))
+
+
+def _largest_square(features: Features) -> float:
+    """Of any state's features, x . x."""
+    return float(np.diff(np.append(0, np.cumsum(features.value**2))[features.offsets]).max())
 
 
 def _harmless_cap(settings: Settings, task: Task, method: Method, lengths: Lengths) -> int:
@@ -110,6 +138,17 @@ def _sampled_lengths(task: Task, method: Method, debug: bool) -> Lengths:
         return Lengths(float(lengths.mean()), math.inf)
     spread = np.ptp(lengths) * math.log(RARE) / math.log(1 / len(lengths))
     return Lengths(float(lengths.mean()), float(lengths.min() + spread))
+
+
+def _for_gradients(settings: Settings, task: Task, method: Method) -> Changes:
+    """An update grows with the return. One that is far above 1 would leave a softmax sure of a random action."""
+    if task.model:
+        usual = exact_return(task, evenly(task.legal))
+    else:
+        steps = _played(replace(task, max_steps=min(task.max_steps, SLICE)), evenly(task.legal), settings.debug)
+        usual = (steps["reward"] * task.gamma ** steps["step"]).sum() / steps["is_last"].sum()
+    if abs(usual) > 1:
+        yield "step_size", _option(step_sizes.constant, value=_rounded(method.step_size.settings["value"] / abs(usual)))
 
 
 def _for_control(settings: Settings, task: Task, method: Method) -> Changes:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from mcexp.config.settings import Settings
+from mcexp.config.signatures import settings_schema
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import settings_schema
 from mcexp.errors import McexpError
 from mcexp.files.own_code import OwnFiles, active, lock
 from mcexp.files.places import input_name
-from mcexp.keys import PARTS, texts_in
+from mcexp.keys import part_nodes, texts_in
 from mcexp.schema import alternatives
 
 # Gymnasium's own environments with discrete actions, as it registers them: class, arguments and cap.
@@ -31,12 +31,13 @@ GYMNASIUM_OWN = {
 }
 
 
-def input_files(settings: Settings, groups: Sequence[str] = PARTS) -> dict[str, Path]:
-    """Dotted key -> file, for each setting that is annotated as a `Path`."""
+def input_files(settings: Settings, groups: Sequence[str] = ()) -> dict[str, Path]:
+    """Dotted key -> file, for each setting that is annotated as a `Path`: in `groups`, or else in all."""
     files = {}
-    for group in filter(settings.config.__contains__, groups):
-        node = settings.config[group]
-        for key, parameter in settings_schema(load_function(node["_target_"], settings.folders), group).items():
+    for group, node in part_nodes(settings.config).items():
+        if groups and group not in groups:
+            continue
+        for key, parameter in settings_schema(load_function(node["_target_"], settings.folders), group, node).items():
             kinds = alternatives(parameter.annotation)
             if Path in kinds and isinstance(node[key], str):
                 places = [folder / Path(node[key]).expanduser() for folder in (Path(), *settings.folders)]
@@ -51,7 +52,7 @@ def input_files(settings: Settings, groups: Sequence[str] = PARTS) -> dict[str, 
 def named_modules(settings: Settings) -> list[str]:
     """The modules that the config has imported: each part's, and that of a Gymnasium id `module:Name-v0`."""
     config = settings.config
-    modules = [config[group]["_target_"].rpartition(".")[0] for group in PARTS if group in config]
+    modules = [node["_target_"].rpartition(".")[0] for node in part_nodes(config).values()]
     if config["env"]["_target_"].startswith("mcexp.") and ":" in str(config["env"].get("id")):
         modules.append(config["env"]["id"].partition(":")[0])
     return [name for name in modules if all(word.isidentifier() for word in name.split("."))]
@@ -69,7 +70,7 @@ def with_own_code(settings: Settings) -> Iterator[OwnFiles | None]:
 
 def own_groups(config: Mapping[str, Any]) -> list[str]:
     """The groups whose behaviour the config and mcexp's results version do not settle."""
-    own = [group for group in PARTS if group in config and not config[group]["_target_"].startswith("mcexp.")]
+    own = [group for group, node in part_nodes(config).items() if not node["_target_"].startswith("mcexp.")]
     if "env" not in own and "id" in config["env"] and not _is_gymnasiums_own(config["env"]):
         own.insert(0, "env")
     return own

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mcexp.config.signatures import family_of, settings_schema
 from mcexp.config.user_code import load_function
-from mcexp.config.validate import settings_schema
-from mcexp.engine.part import Part, update_kind
+from mcexp.engine.part import Part
 from mcexp.engine.reads import completes_episodes, uses_step_size, uses_visits, variables
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS
@@ -23,7 +23,7 @@ def idle_keys(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, str]
     for group in PARTS:
         if isinstance(node := raw.get(group), dict) and isinstance(node.get("_target_"), str):
             with suppress(McexpError):  # validation has a better message
-                parts[group] = Part(load_function(node["_target_"], folders))
+                parts[group] = Part(load_function(node["_target_"], folders), node)
     return dict(_idle(raw, parts))
 
 
@@ -31,19 +31,27 @@ def _idle(raw: Mapping[str, Any], parts: dict[str, Part]) -> Iterator[tuple[str,
     def never(group: str, does: str) -> str:
         return f"{group}={raw[group].get('name', parts[group].function.__name__)}, which never {does}; remove it"
 
-    if update := parts.get("algorithm"):
-        if not any(uses_step_size(parts[group]) for group in ("algorithm", "exploration") if group in parts):
-            yield "step_size", AN_AVERAGE if update.is_weighted else never("algorithm", "calls `learn`")
-        if update_kind(update) == "after_episode" and not uses_visits(update):
+    families = {group: family_of(part, group) for group, part in parts.items()}
+    if rule := families.get("algorithm"):
+        if not uses_step_size(*rule.values(), *families.get("exploration", {}).values()):
+            yield (
+                "step_size",
+                AN_AVERAGE
+                if parts["algorithm"].is_weighted
+                else never("algorithm", "asks for a step size, as `learn` does"),
+            )
+        if "after_episode" in rule and not uses_visits(*rule.values()):
             yield "algorithm.visit", never("algorithm", "reads `episode.visits`")
-        if not completes_episodes(update):
+        if not completes_episodes(*rule.values()):
             yield "algorithm.truncation", never("algorithm", "looks past an episode's last step")
-
+        if raw["algorithm"].get("starts") != "exploring":
+            yield "start_weights", "the task's own starts; add algorithm.starts=exploring"
     for group, part in parts.items():
         if not part.is_built_in:
-            family = filter(None, (part, part.sibling("probability"), part.sibling("expectation")))
+            family = families[group].values()
             read = {name for member in family for name in variables(member.function)}
-            for name in settings_schema(part.function, group).keys() - read:
+            read.update(name for member in family for shape in member.tables.values() for name in shape.settings)
+            for name in settings_schema(part.function, group, raw[group]).keys() - read:
                 yield f"{group}.{name}", never(group, f"uses its argument `{name}`")
             if group == "exploration" and "parameter" not in read:
                 yield "schedule", never(group, "uses `parameter`")

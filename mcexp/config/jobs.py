@@ -12,14 +12,15 @@ from mcexp.config.composing import composing
 from mcexp.config.composition import Composer, composer_for
 from mcexp.config.idle import AN_AVERAGE, idle_keys
 from mcexp.config.merging import Merged
+from mcexp.config.open_keys import open_keys
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.settings import Settings
-from mcexp.config.validate import UNSTORED, validated
+from mcexp.config.validate import validated
 from mcexp.errors import McexpError
-from mcexp.keys import PARTS, without
+from mcexp.keys import PARTS, unstored, without
 from mcexp.schema import suggestion
 
-_ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report")
+_ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report", "metrics", "snapshots")
 
 
 @dataclass(frozen=True)
@@ -82,26 +83,10 @@ def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolv
         kept = {key: value for key, value in overrides.items() if key not in reasons}
         composed = composer.compose(kept, number, resolver_cache)
     settings = validated(without(composed.raw, composed.helpers), composer.code_folders)
-    settings = replace(settings, open_keys=_open_keys(settings.config, composed.chosen_keys))
+    settings = replace(settings, open_keys=open_keys(settings.config, composed.chosen_keys))
     unused = frozenset(key for key in asked - composed.helping if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}
     return Job(applied, number, composed.raw, composed.helpers, settings, asked, unused, reasons)
-
-
-def _open_keys(config: Mapping[str, Any], chosen: frozenset[str]) -> frozenset[str]:
-    """The built-in defaults that `defaults.fitted` may change to suit the task."""
-    rule, keys = config["algorithm"]["_target_"], set()
-    untouched = config.keys() - {key.partition(".")[0] for key in chosen}
-    if config["algorithm"]["goal"] == "prediction":
-        if config["env"]["_target_"].startswith("mcexp."):
-            keys = {"env.max_steps"} - chosen
-        if rule == "mcexp.learning.temporal_difference.td0" and config["step_size"]["name"] == "polynomial":
-            keys |= untouched & {"step_size"}
-    elif rule == "mcexp.learning.off_policy.control":
-        keys = {"algorithm.initial_value", "algorithm.truncation"} - chosen
-        if keys:
-            keys |= untouched & {"schedule"}
-    return frozenset(keys)
 
 
 def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Composer) -> None:
@@ -146,9 +131,10 @@ def _why_unused(key: str, owners: list[str], job: Job) -> str:
 
 def _applies(key: str, settings: Settings) -> bool:
     group, _, rest = key.partition(".")
-    if group in _ALWAYS_APPLY or (key in UNSTORED and "id" in settings.config[group]):
+    if group in _ALWAYS_APPLY:
         return True
-    return group in settings.config and (not rest or rest.partition(".")[0] in settings.config[group])
+    node = settings.config.get(group)
+    return node is not None and (not rest or rest.partition(".")[0] in (*node, *unstored(node)))
 
 
 def study_in_file(first: Merged, composer: Composer) -> tuple[dict[str, Any], list[Any]]:

@@ -139,7 +139,7 @@ def interpolated(settings: Mapping[str, Any]) -> set[str]:
 
 def known_keys() -> list[str]:
     """What a config may hold at its top level."""
-    return [*GROUPS, "cases", *(key for key in _built_in() if key != "defaults")]
+    return [*GROUPS, "cases", "metric", *(key for key in _built_in() if key != "defaults")]
 
 
 @cache

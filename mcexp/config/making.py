@@ -1,95 +1,138 @@
-"""Call the functions that a config names: its task, its policies, and its method."""
+"""Call the functions that a config names: its task, what is built for that task, and its method."""
 
+import threading
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mcexp.arrays import Floats
+from mcexp.config.arrays import as_features, as_policy, as_start_weights, check_coverage
 from mcexp.config.files import input_files, with_own_code
 from mcexp.config.settings import Settings
-from mcexp.config.user_code import blamed
-from mcexp.config.validate import CHOICES, part_of
-from mcexp.engine.method import Method
+from mcexp.config.signatures import CHOICES, COMPILED, part_of
+from mcexp.engine.method import Instance, Method
+from mcexp.engine.part import Part
 from mcexp.errors import McexpError
-from mcexp.mdp.graph import reachable
+from mcexp.files.blame import blamed
 from mcexp.mdp.task import Task
 from mcexp.schema import arguments, as_annotated
 
+CHECKS = {"policy": as_policy, "behaviour": as_policy, "features": as_features, "start_weights": as_start_weights}
+
+
+def ready(settings: Settings, group: str) -> Part:
+    """An ordinary Python part, with each setting as its annotation has it and each input file found."""
+    with with_own_code(settings):
+        part = part_of(settings.config, group, settings.folders)
+        files = {key.rpartition(".")[2]: file for key, file in input_files(settings, [group]).items()}
+    given, schema = dict(part.settings), arguments(part.function)
+    if not part.is_built_in:
+        given = {key: as_annotated(value, schema[key].annotation) for key, value in given.items()}
+    return Part(part.function, given | files)
+
+
+class Maker:
+    """Makes the task and the method's arrays, for any trial. Call it while the job's own code is in use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self.env = settings, ready(settings, "env")
+        self._parts = {"env": self.env}
+        self.draws = self.env.takes("rng") and "rng" not in self.env.settings
+
+    def task(self, seed: int, trial: int) -> Task:
+        supplied = {"rng": np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[trial]))} if self.draws else {}
+        if not isinstance(task := self._call("env", supplied), Task):
+            raise McexpError(
+                f"{self._settings.config['env']['_target_']} returned {type(task).__name__}; return "
+                "mcexp.finite_task(...) or an mcexp.Task"
+            )
+        return task
+
+    def array(self, group: str, task: Task) -> Any:
+        tracking = self._settings.tracking
+        given = self._call(group, {"task": task, "tracking_uri": tracking and tracking.uri})
+        return CHECKS[group](given, task, f"{group}={self._settings.config[group]['name']}")
+
+    def for_task(self, method: Method, task: Task) -> Method:
+        config = self._settings.config
+        if method.starts == "exploring" and task.model is None:
+            raise McexpError(
+                f"exploring starts must begin anywhere, and env={config['env']['name']} has no table to begin in; "
+                "use an algorithm that explores as it goes, such as mc_control"
+            )
+        arrays = {group: self.array(group, task) for group in CHECKS if group in config}
+        method = replace(method, **{"behaviour": arrays.get("policy"), **arrays}) if arrays else method
+        if "behaviour" in arrays:
+            check_coverage(method, task, config["behaviour"]["name"])
+        return method
+
+    def _call(self, group: str, supplied: dict[str, Any]) -> Any:
+        if group not in self._parts:
+            self._parts[group] = ready(self._settings, group)
+        part = self._parts[group]
+        with blamed(f"making {group}"):
+            return part.function(**part.settings, **{key: value for key, value in supplied.items() if part.takes(key)})
+
 
 def build_task(settings: Settings) -> Task:
-    task = _call(settings, "env")
-    if not isinstance(task, Task):
-        raise McexpError(
-            f"{settings.config['env']['_target_']} returned {type(task).__name__}; return mcexp.finite_task(...) "
-            "or an mcexp.Task"
-        )
-    return task
+    """Where each trial has its own, that of trial 0."""
+    with with_own_code(settings):
+        return Maker(settings).task(settings.config["seed"], 0)
 
 
-def build_policy(settings: Settings, task: Task, group: str = "policy") -> NDArray[np.float64]:
-    given = _call(settings, group, task=task, tracking_uri=settings.tracking and settings.tracking.uri)
-    name, legal = f"{group}={settings.config[group]['name']}", task.legal
-    try:
-        policy = np.array(given, dtype=np.float64, order="C")
-    except (TypeError, ValueError):
-        raise McexpError(f"{name} gave a {type(given).__name__}; return an array of [state, action]") from None
-    if policy.shape == (len(task.states), task.n_actions):  # hidden states offer no choice
-        policy = np.vstack([policy, legal[len(task.states) :]])
-    if policy.shape != legal.shape:
-        raise McexpError(f"{name} has shape {policy.shape}; give a row for each state and a column for each action")
-    policy[~legal.any(axis=1)] = 0
-    wrong = ~(policy >= 0).all(axis=1) | (policy * ~legal).any(axis=1)
-    wrong |= abs(policy.sum(axis=1) - legal.any(axis=1)) > 1e-9
-    if wrong.any():
-        place = task.name_state(int(wrong.argmax()))
-        raise McexpError(f"{name} does not fit {place}; its probabilities must sum to 1 over the legal actions")
-    return policy
+def draws(settings: Settings) -> bool:
+    """Whether each trial has a task of its own."""
+    return Maker(settings).draws
+
+
+def build_policy(settings: Settings, task: Task) -> Floats:
+    with with_own_code(settings):
+        return Maker(settings).array("policy", task)
 
 
 def build_method(settings: Settings, task: Task) -> Method:
     config = settings.config
-    parts = {g: part_of(config, g, settings.folders) for g in ("step_size", "exploration", "schedule") if g in config}
-    policies = {group: build_policy(settings, task, group) for group in ("policy", "behaviour") if group in config}
-    method = Method(
-        update=part_of(config, "algorithm", settings.folders),
-        step_size=parts["step_size"],
-        exploration=parts.get("exploration"),
-        schedule=parts.get("schedule"),
-        policy=policies.get("policy"),
-        behaviour=policies.get("behaviour", policies.get("policy")),
-        **{key: config["algorithm"][key] for key in CHOICES if key in config["algorithm"]},
-    )
-    if method.starts == "exploring" and task.model is None:
-        raise McexpError(
-            f"exploring starts must begin anywhere, and env={config['env']['name']} has no table to begin in; "
-            "use an algorithm that explores as it goes, such as mc_control"
-        )
-    if "behaviour" in policies:
-        _check_coverage(method, policies["behaviour"], task, config["behaviour"]["name"])
-    return method
+    fields = {key: config["algorithm"][key] for key in CHOICES if key in config["algorithm"]}
+    with with_own_code(settings):
+        for group in filter(config.__contains__, COMPILED):
+            fields["update" if group == "algorithm" else group] = part_of(config, group, settings.folders)
+        return Maker(settings).for_task(Method(**fields), task)
 
 
-def _call(settings: Settings, group: str, /, **supplied: Any) -> Any:
-    with with_own_code(settings), blamed(f"making {group}"):
-        part = part_of(settings.config, group, settings.folders)
-        files = {key.partition(".")[2]: file for key, file in input_files(settings, [group]).items()}
-        wanted = {key: value for key, value in supplied.items() if part.takes(key)}
-        given, schema = dict(part.settings), arguments(part.function)
-        if not part.is_built_in:
-            given = {key: as_annotated(value, schema[key].annotation) for key, value in given.items()}
-        return part.function(**{**given, **files, **wanted})
+def drawer(settings: Settings, example: Instance) -> Callable[[int], Instance] | None:
+    """A function from a trial's number to its own instance, unless all trials share `example`."""
+    maker, lock = Maker(settings), threading.Lock()
+    if not maker.draws:
+        return None
+    maker.for_task(example.method, example.task)  # so that no thread has to import anything
+    form = _form(example)
+
+    def draw(trial: int) -> Instance:
+        try:
+            with lock:  # the user's functions need not expect threads
+                task = maker.task(settings.config["seed"], trial)
+                instance = Instance(task, maker.for_task(example.method, task))
+        except McexpError as error:
+            raise McexpError(f"in the task drawn for trial {trial}: {error}") from None
+        for what in (what for what, found in _form(instance).items() if found != form[what]):
+            raise McexpError(
+                f"env={settings.config['env']['name']} drew a task for trial {trial} with other {what} than before; "
+                "every draw must have the same, in the same order (finite_task takes states= and actions=)"
+            )
+        return instance
+
+    return draw
 
 
-def _check_coverage(method: Method, behaviour: NDArray[np.float64], task: Task, name: str) -> None:
-    """The behaviour must be able to take every action that the target might (Sutton and Barto, 5.5)."""
-    wanted = task.legal if method.policy is None else method.policy > 0
-    uncovered = wanted & (behaviour == 0)
-    if task.model and method.starts == "task":
-        # Q also values the actions that only the behaviour takes, and so the target's choices after them.
-        uncovered &= reachable(task.model, wanted | (behaviour > 0) if method.learn == "q" else wanted)[:, None]
-    if uncovered.any():
-        state, action = np.argwhere(uncovered)[0].tolist()
-        raise McexpError(
-            f"behaviour={name} does not cover the target policy: it never takes action {task.actions[action]!r} "
-            f"in {task.name_state(state)}; use a behaviour that may take it, such as uniform"
-        )
+def _form(instance: Instance) -> dict[str, Any]:
+    task, method = instance
+    return {
+        "states": (list(task.states), task.n_states),
+        "actions": list(task.actions),
+        "gamma or max_steps": (task.gamma, task.max_steps),
+        "points of change": list(task.changes),
+        "dynamics": type(task.dynamics),
+        "features": method.features and method.features.count,
+    }

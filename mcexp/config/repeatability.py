@@ -7,7 +7,7 @@ from typing import Any
 from mcexp.config.assembly import Assembly, assemble, times_made
 from mcexp.config.behaviour import data_digest
 from mcexp.config.files import named_modules
-from mcexp.config.making import build_method, build_task
+from mcexp.config.making import Maker, build_method
 from mcexp.engine.method import Method
 from mcexp.errors import McexpError
 from mcexp.files.own_code import OwnFiles
@@ -43,7 +43,7 @@ def _refuse_set_order(assembly: Assembly) -> None:
     asked, ours = assembly.asked, _as_data(assembly.task, assembly.method)
     theirs = ours
     with suppress(McexpError), OwnFiles(asked.folders, named_modules(asked), reverses_sets=True).in_use():
-        task = build_task(asked)  # which fails if Numba is to compile one of those sets
+        task = Maker(asked).task(0, 0)  # which fails if Numba is to compile one of those sets
         theirs = _as_data(task, build_method(asked, task))
     for group in (group for group in ours if theirs[group] != ours[group]):
         raise McexpError(
@@ -58,4 +58,4 @@ def _as_data(task: Task, method: Method) -> dict[str, str]:
         [getattr(model, field.name) for field in fields(model)] if model else getattr(task.dynamics, "replay", "")
     )
     made = {"env": (does, repr([*task.states]), repr([*task.actions]))}
-    return {group: data_digest(data) for group, data in (made | method.policies).items()}
+    return {group: data_digest(data) for group, data in (made | method.arrays).items()}

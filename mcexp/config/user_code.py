@@ -1,17 +1,15 @@
-"""Find the function that a `_target_` names, and point at the user's line when it fails."""
+"""Find the function that a `_target_` names."""
 
 import importlib
 import sys
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 from mcexp.errors import McexpError
 from mcexp.files import own_code
-from mcexp.files.places import is_library, is_mcexp
+from mcexp.files.blame import blamed
 
 # For checking settings, which asks often: each module is kept until one of its files changes.
 _inspected: dict[tuple[str, tuple[Path, ...]], tuple[own_code.OwnFiles, ModuleType]] = {}
@@ -57,24 +55,3 @@ def _imported(name: str) -> ModuleType | None:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
             return None
-
-
-@contextmanager
-def blamed(doing: str) -> Iterator[None]:
-    """Turn an error in the user's code into one line that points at it."""
-    try:
-        yield
-    except McexpError:
-        raise
-    except SyntaxError as error:
-        raise McexpError(f"{error.filename}, line {error.lineno}: {error.msg}; correct that line") from error
-    except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if _is_theirs(f.filename)]
-        if not frames:
-            raise
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise McexpError(f"{frames[-1].filename}, line {frames[-1].lineno}: {cause} (while {doing})") from error
-
-
-def _is_theirs(file: str) -> bool:
-    return Path(file).is_file() and not (is_mcexp(file) or is_library(file))

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from mcexp.engine.part import OFFERS, Part
+from mcexp.engine.part import OFFERS, TRIAL, Part
 from mcexp.schema import arguments
 
 
 def adapter(part: Part, kind: str, tables: Sequence[str] = ()) -> Callable[..., Any]:
     """`part` behind the one signature that the loop calls: `(settings, own, *OFFERS[kind])`.
 
-    `settings` is `settings_of(part)`, and `own` holds the tables whose keys are `tables`.
+    `settings` is `settings_of(part)`. `own` holds a batch's tables, whose keys are `tables`, and the trial's place.
     """
-    sources = {name: name for name in OFFERS[kind]}
-    sources |= {name: f"settings[{i}]" for i, name in enumerate(_setting_names(part))}
-    sources |= {name: f"own[{tables.index(key)}]" for name, key in part.table_keys.items()}
+    sources = {name: f"settings[{i}]" for i, name in enumerate(_setting_names(part))}
+    sources |= {name: name for name in part.offered(kind) if name not in sources} | {TRIAL: "own[1]"}
+    sources |= {name: f"own[0][{tables.index(key)}][own[1]]" for name, key in part.table_keys.items()}
     passed = ", ".join(f"{name}={sources[name]}" for name in arguments(part.function) if name in sources)
     offers = ", ".join(OFFERS[kind])
     return _defined(f"def {kind}(settings, own, {offers}): return part({passed})", part=part.function)

@@ -1,7 +1,7 @@
 """The value table, and the greedy policy that is kept in step with it."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,6 @@ from mcexp.engine.compile.primitives import span
 from mcexp.engine.rng import Rng, below, uniform
 from mcexp.engine.tally import LEARNED, SET, note_write
 
-# A part's argument of this type is a table of its own: [state, action], zeroed at the start of each trial.
-Table: TypeAlias = Annotated[NDArray[np.float64], "own table"]
 TIED = -1
 
 
@@ -24,12 +22,13 @@ class Agent(NamedTuple):
     best: NDArray[np.int32]  # [state, :n_best]: the best actions
     n_best: NDArray[np.int32]
     divide: NDArray[np.float64]  # [state]: a value between the best action's and all the others'
-    own: NDArray[np.float64]  # [table, state, action]: the parts' own tables
+    own: tuple[tuple[NDArray[Any], ...], int]  # the parts' own tables for a whole batch, and this trial's place
     legal: NDArray[np.int32]  # [state, :n_legal]: the legal actions
     n_legal: NDArray[np.int32]
     policy: NDArray[np.float64]  # [state, action]: the policy being evaluated, in prediction
     gamma: float
     end: int
+    max_steps: int
     random_ties: bool
     control: bool
     learns_q: bool
@@ -38,6 +37,9 @@ class Agent(NamedTuple):
     checks_updates: bool  # they come from a user's rule
     tallies: bool  # it may call `set_value`, so N does not count all its updates
     tally: NDArray[np.int64]
+    features: Any  # `features.FeatureRows`, if the method has features
+    instance: int  # which of a batch's tasks is this trial's
+    tools: Any  # `loop.Tools`
 
 
 def column(agent: Agent, action: int) -> int:
@@ -59,10 +61,20 @@ def is_legal(agent: Agent, state: int, action: int) -> bool:
 
 def learn(agent: Agent, state: int, action: int, target: float) -> None:
     """N += 1, then Q += alpha(N) (target - Q). When V is learned, the action is passed over."""
+    alpha, here = count_visit(agent, state, action), (state, column(agent, action))
+    write(agent, here, agent.q[here] + alpha * (target - agent.q[here]), LEARNED)
+
+
+def count_visit(agent: Agent, state: int, action: int) -> float:
+    """N += 1. Returns alpha(N)."""
     here = entry(agent, state, action)
     agent.visits[here] += 1
-    alpha = agent.step_size(agent.step_size_settings, agent.own, agent.visits[here])
-    write(agent, here, agent.q[here] + alpha * (target - agent.q[here]), LEARNED)
+    return step_size(agent, agent.visits[here])
+
+
+def step_size(agent: Agent, n: int) -> float:
+    """Alpha for the n-th update of anything, counted from 1."""
+    return agent.step_size(agent.step_size_settings, agent.own, n)
 
 
 def set_value(agent: Agent, state: int, action: int, value: float) -> None:
@@ -141,3 +153,8 @@ def state_value(agent: Agent, state: int) -> float:
     for action in legal_actions(agent, state):
         value += agent.policy[state, action] * agent.q[state, action]
     return value
+
+
+def action_value(agent: Agent, state: int, action: int) -> float:
+    """Q(s, a), or V(s) when that is learned."""
+    return agent.q[state, column(agent, action)]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.engine.agent import Agent, column, is_legal, random_action, target_probability
+from mcexp.engine.agent import Agent, column, is_legal
 from mcexp.engine.compile.primitives import borrow, in_registers
 from mcexp.engine.episode import Buffer, Episode, as_episode, buffer_of, note_visit
 from mcexp.engine.rng import Rng
@@ -29,14 +29,34 @@ class Parts(NamedTuple):
     step_size: Any
     after_step: Any
     after_episode: Any
+    begin: Any
+    end: Any
+    policy: Any
+    value: Any
+    first_action: Any  # of an exploring start
+    target: Any  # the probability of an action under the policy being learned about
+    model: Any  # `step` again, for a rule that simulates
+    watch: Any  # sees every action
+
+
+class Tools(NamedTuple):
+    """What an agent needs in order to simulate, and to act by its own policy."""
+
+    model: Any
+    model_settings: Any
+    policy: Any
+    policy_settings: Any
+    clocks: NDArray[Any]  # the batch's
 
 
 class Switches(NamedTuple):
     control: bool
     learns_q: bool
     every_visit: bool
-    keeps_episodes: bool  # the update runs after each episode, not after each step
-    weighs_episodes: bool
+    learns_each_step: bool  # and not after each episode
+    keeps_steps: bool  # so that a rule can be shown the episode
+    weighs_steps: bool  # by importance ratios
+    stops_clock: bool  # in rollouts
     exploring_starts: bool
     chooses_ahead: bool  # the update needs the next action, as Sarsa does
     expects: bool  # the update needs the next state's expected value, as Expected Sarsa does
@@ -53,45 +73,43 @@ class Budget(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """Each function that takes a whole one adds a tenth of a second to compiling."""
+
+    rng: Rng
+    clock: Any  # a record of `state.CLOCK`
     parts: Parts
     settings: Parts
     on: Switches
-    shared: Shared
+    bootstraps: bool
     budget: Budget
     agent: Agent
-    rng: Rng
-    clock: Any  # a record of `state.CLOCK`
     buffer: Buffer
     arrivals: NDArray[np.int64]
     cut_in: NDArray[np.bool_]
 
 
-def advance(
-    parts: Parts,
-    on: Switches,
-    inputs: tuple[Parts, Shared, Budget, Memory, Buffer, NDArray[Any], NDArray[np.uint64]],
-    until_episode: int,
-    until_step: int,
-    allowance: int,
-) -> bool:
+Inputs = tuple[Parts, Shared, Budget, Memory, Buffer, NDArray[Any], NDArray[np.uint64]]
+
+
+def rest_of_trial(parts: Parts, on: Switches, inputs: Inputs, i: int) -> tuple[Any, ...]:
+    """All that follows the clock, since a compiled function cannot return a record."""
+    settings, shared, budget, memory, buffers, clocks, _ = inputs
+    tools = Tools(parts.model, settings.model, parts.policy, settings.policy, clocks)
+    agent = agent_of(
+        memory, i, shared, on.control, on.learns_q, parts.step_size, settings.step_size, on.checks_updates, on.tallies,
+        tools,
+    )  # fmt: skip
+    buffer = buffer_of(buffers, i)
+    return parts, settings, on, shared.bootstraps, budget, agent, buffer, memory.arrivals[i], memory.cut_in[i]
+
+
+def advance(parts: Parts, on: Switches, inputs: Inputs, until_episode: int, until_step: int, allowance: int) -> bool:
     """Play every trial up to a checkpoint. Returns False if `allowance` steps ran out first: call it again."""
-    settings, shared, budget, memory, buffers, clocks, streams = borrow(inputs)
+    borrowed = borrow(inputs)
+    clocks, streams = borrowed[-2], borrowed[-1]
     for i in range(len(clocks)):
-        agent = agent_of(
-            memory,
-            i,
-            shared,
-            on.control,
-            on.learns_q,
-            parts.step_size,
-            settings.step_size,
-            on.checks_updates,
-            on.tallies,
-        )
-        clock, rng, buffer = clocks[i], in_registers(streams[i]), buffer_of(buffers, i)
-        trial = Trial(
-            parts, settings, on, shared, budget, agent, rng, clock, buffer, memory.arrivals[i], memory.cut_in[i]
-        )
+        clock, rng = clocks[i], in_registers(streams[i])
+        trial = Trial(rng, clock, *rest_of_trial(parts, on, borrowed, i))
         out_of_time = clock.steps + clock.t + allowance
         pause = min(until_step, out_of_time)
         while clock.episodes < until_episode and clock.steps + clock.t < pause:
@@ -108,91 +126,116 @@ def advance(
 
 def begin_episode(trial: Trial) -> None:
     parts, settings, agent, clock = trial.parts, trial.settings, trial.agent, trial.clock
-    clock.state = checked_state(trial, parts.reset(settings.reset, agent.own, trial.rng))
+    episode, steps = world_time(clock, trial.on, 0)
+    clock.state = checked_state(trial.on, parts.reset(settings.reset, agent.own, trial.rng, episode, steps), agent.end)
     clock.action, clock.free, clock.collected, clock.discount = UNCHOSEN, len(trial.buffer.visits), 0.0, 1.0
     if trial.on.exploring_starts and trial.on.learns_q:
-        clock.action = random_action(agent, clock.state, trial.rng)
+        clock.action = parts.first_action(settings.first_action, agent.own, agent, clock.state, trial.rng)
+        clock.chance = 1.0
     if not trial.on.schedule_each_step:
         clock.parameter = schedule(trial, clock.state, 0)
+    if trial.on.tallies:
+        next_call(agent.tally)
+    parts.begin(settings.begin, agent.own, agent, trial.rng, clock.state)
 
 
 def play(trial: Trial, pause: int) -> bool:
     """Take steps until the episode is over (True), or until it is `pause` steps long."""
-    on, agent, clock = trial.on, trial.agent, trial.clock
+    on, agent, clock, buffer = trial.on, trial.agent, trial.clock, trial.buffer
     t, state, action, free, episode = clock.t, clock.state, clock.action, clock.free, clock.episodes
     collected, discount, parameter, rewarded = clock.collected, clock.discount, clock.parameter, 0.0
-    stop = min(pause, trial.shared.max_steps)
+    stop = min(pause, agent.max_steps)
     while True:
         if on.schedule_each_step:
             parameter = arrive(trial, state, t)
         if not (on.exploring_starts or on.chooses_ahead) or action == UNCHOSEN:
-            action = act(trial, state, parameter)
-        next_state, reward, truncated = step(trial, state, action)
-        if on.keeps_episodes:
-            keep_step(trial, t, state, action, reward, parameter)
-            free = note_visit(trial.buffer, free, t, state, column(agent, action), episode, on.every_visit)
-            action = UNCHOSEN
-        else:
-            action = learn_from_step(trial, t, state, action, reward, next_state, truncated, parameter)
+            action = act(trial, t, state, parameter)
+        trial.parts.watch(trial.settings.watch, agent.own, state, action)
+        next_state, reward, truncated = step(trial, t, state, action)
+        ratio = weigh(trial, t, state, action, parameter) if on.weighs_steps else 1.0
+        if on.keeps_steps:
+            buffer.states[t], buffer.actions[t], buffer.rewards[t] = state, action, reward
+            free = note_visit(buffer, free, t, state, column(agent, action), episode, on.every_visit)
+        if on.learns_each_step:
+            action = learn_from_step(trial, t, state, action, reward, next_state, truncated, parameter, ratio, free)
             rewarded += abs(reward)
+        else:
+            action = UNCHOSEN
         collected, discount = collected + discount * reward, discount * agent.gamma
         t, state = t + 1, next_state
         if state == agent.end or truncated or t == stop:
             break
     if not clock.rewarded:  # kept rewards can wait until here, and so cost nothing once one has been seen
-        for kept in range(clock.t, t if on.keeps_episodes else 0):
-            rewarded += abs(trial.buffer.rewards[kept])
+        for kept in range(clock.t, 0 if on.learns_each_step else t):
+            rewarded += abs(buffer.rewards[kept])
         clock.rewarded = rewarded != 0
     clock.t, clock.state, clock.action, clock.free = t, state, action, free
     clock.collected, clock.discount = collected, discount
-    return state == agent.end or truncated or t == trial.shared.max_steps
+    return state == agent.end or truncated or t == agent.max_steps
 
 
-def keep_step(trial: Trial, t: int, state: int, action: int, reward: float, parameter: float) -> None:
-    agent, buffer = trial.agent, trial.buffer
-    buffer.states[t], buffer.actions[t], buffer.rewards[t] = state, action, reward
-    if trial.on.weighs_episodes:
-        chance = trial.parts.probability(trial.settings.probability, agent.own, agent, state, action, parameter)
-        buffer.behaviour[t], buffer.ratios[t] = chance, target_probability(agent, state, action) / chance
+def weigh(trial: Trial, t: int, state: int, action: int, parameter: float) -> float:
+    """The step's importance ratio."""
+    parts, settings, agent = trial.parts, trial.settings, trial.agent
+    if trial.on.chooses_ahead:  # the behaviour may have learned something since it chose
+        chance = trial.clock.chance
+    else:
+        chance = parts.probability(settings.probability, agent.own, agent, t, state, action, parameter)
+    ratio = parts.target(settings.target, agent.own, agent, t, state, action, parameter) / chance
+    if trial.on.keeps_steps:
+        trial.buffer.behaviour[t], trial.buffer.ratios[t] = chance, ratio
+    return ratio
 
 
 def learn_from_step(
-    trial: Trial, t: int, state: int, action: int, reward: float, next_state: int, truncated: bool, parameter: float
+    trial: Trial,
+    t: int,
+    state: int,
+    action: int,
+    reward: float,
+    next_state: int,
+    truncated: bool,
+    parameter: float,
+    ratio: float,
+    free: int,
 ) -> int:
     """Run a one-step update. Returns the next action, if the update had to choose it."""
     parts, settings, on, agent = trial.parts, trial.settings, trial.on, trial.agent
-    if truncated or t + 1 == trial.shared.max_steps:
-        next_state = completed_from(trial, next_state)
+    terminated, is_last = next_state == agent.end, truncated or t + 1 == agent.max_steps
+    if is_last:
+        next_state = completed_from(next_state, trial.cut_in) if trial.bootstraps else agent.end
     if on.schedule_each_step and (on.chooses_ahead or on.expects):
         parameter = schedule(trial, next_state, t + 1)
-    next_action = act(trial, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
-    expected = parts.expectation(settings.expectation, agent.own, agent, next_state, parameter)
+    next_action = act(trial, t + 1, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
+    expected = parts.expectation(settings.expectation, agent.own, agent, t + 1, next_state, parameter)
+    history = as_episode(trial.buffer, t + 1, free, next_state)
     if on.tallies:
         next_call(agent.tally)
     parts.after_step(
-        settings.after_step, agent.own, agent, trial.rng, t, state, action, reward, next_state, next_action, expected
-    )
+        settings.after_step, agent.own, agent, trial.rng, t, state, action, reward, next_state, next_action, expected,
+        ratio, terminated, is_last and not terminated, history,
+    )  # fmt: skip
     return next_action if on.chooses_ahead else UNCHOSEN
 
 
 def finish_episode(trial: Trial) -> None:
-    agent, clock = trial.agent, trial.clock
-    episode = as_episode(trial.buffer, clock.t, clock.free, completed_from(trial, clock.state))
-    if trial.on.weighs_episodes:
+    parts, settings, agent, clock = trial.parts, trial.settings, trial.agent, trial.clock
+    last_state = completed_from(clock.state, trial.cut_in) if trial.bootstraps else agent.end
+    episode, capped = as_episode(trial.buffer, clock.t, clock.free, last_state), clock.state != agent.end
+    if trial.on.weighs_steps and trial.on.keeps_steps:
         note_weight(clock, episode, int(trial.on.learns_q))
     if trial.on.tallies:
         next_call(agent.tally)
-    trial.parts.after_episode(trial.settings.after_episode, agent.own, agent, trial.rng, episode)
+    parts.after_episode(settings.after_episode, agent.own, agent, trial.rng, episode)
+    parts.end(settings.end, agent.own, agent, trial.rng, clock.t, episode, clock.action, not capped, capped)
     clock.returns += clock.collected
-    clock.truncations += clock.state != agent.end
+    clock.truncations += capped
     clock.episodes, clock.steps, clock.t = clock.episodes + 1, clock.steps + clock.t, 0
 
 
-def completed_from(trial: Trial, last_state: int) -> int:
-    """The state whose value stands in for the rest of the episode. A cap is not an ending, unless we cut."""
-    if not trial.shared.bootstraps:
-        return trial.agent.end
-    trial.cut_in[last_state] = True
+def completed_from(last_state: int, cut_in: NDArray[np.bool_]) -> int:
+    """A cap is not an ending, unless we cut: this state's value stands in for the rest of the episode."""
+    cut_in[last_state] = True
     return last_state
 
 
@@ -212,25 +255,34 @@ def arrive(trial: Trial, state: int, t: int) -> float:
     return parameter
 
 
-def act(trial: Trial, state: int, parameter: float) -> int:
-    agent = trial.agent
-    action = trial.parts.exploration(trial.settings.exploration, agent.own, agent, state, trial.rng, parameter)
+def act(trial: Trial, t: int, state: int, parameter: float) -> int:
+    parts, settings, agent = trial.parts, trial.settings, trial.agent
+    action = parts.exploration(settings.exploration, agent.own, agent, t, state, trial.rng, parameter)
     if trial.on.checks_actions and not is_legal(agent, state, column(agent, action)):
         raise IndexError("the exploration rule chose an action that is not legal in that state")
+    if trial.on.chooses_ahead and trial.on.weighs_steps:
+        trial.clock.chance = parts.probability(settings.probability, agent.own, agent, t, state, action, parameter)
     return action
 
 
-def step(trial: Trial, state: int, action: int) -> tuple[int, float, bool]:
+def world_time(clock: Any, on: Switches, t: int) -> tuple[int, int]:
+    """The episodes and steps so far, as a simulator is told them."""
+    return (clock.world_episode, clock.world_steps) if on.stops_clock else (clock.episodes, clock.steps + t)
+
+
+def step(trial: Trial, t: int, state: int, action: int) -> tuple[int, float, bool]:
     """The next state (`end` once terminated), the reward, and whether the environment cut the episode short."""
     parts, settings, agent = trial.parts, trial.settings, trial.agent
-    next_state, reward, terminated = parts.step(settings.step, agent.own, state, action, trial.rng)
+    episode, steps = world_time(trial.clock, trial.on, t)
+    next_state, reward, terminated = parts.step(settings.step, agent.own, state, action, trial.rng, t, episode, steps)
     if terminated:
         return agent.end, float(reward), False
-    return checked_state(trial, next_state), float(reward), parts.truncated(settings.truncated, agent.own)
+    truncated = bool(parts.truncated(settings.truncated, agent.own))
+    return checked_state(trial.on, next_state, agent.end), float(reward), truncated
 
 
-def checked_state(trial: Trial, state: int) -> int:
-    if trial.on.checks_states and not 0 <= state < trial.agent.end:
+def checked_state(on: Switches, state: int, end: int) -> int:
+    if on.checks_states and not 0 <= state < end:
         raise IndexError("the simulator returned a state that has no label")
     return state
 
@@ -250,9 +302,5 @@ def note_weight(clock: Any, episode: Episode, first: int) -> None:
 
 
 def nothing() -> float:
-    """Stands in for a part that a method does not have."""
+    """An update rule or step size for a method that needs none."""
     return 0.0
-
-
-def never() -> bool:
-    return False

@@ -1,12 +1,17 @@
 """A learning method as data: which parts to compose, and with what settings."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mcexp.engine.features import Features
 from mcexp.engine.part import Part, update_kind
+from mcexp.engine.reads import writes_values
+from mcexp.mdp.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +30,37 @@ class Method:
     behaviour: NDArray[np.float64] | None = None  # a fixed policy to act by; if None, the two below act
     exploration: Part | None = None
     schedule: Part | None = None
+    borrowed: Mapping[str, Part] = field(default_factory=dict)  # companions of another rule, by kind
+    features: Features | None = None
+    start_weights: NDArray[np.float64] | None = None  # [state, action]: of exploring starts; if None, all are equal
 
     @property
-    def policies(self) -> dict[str, NDArray[np.float64] | None]:
-        """By their groups in a config."""
-        return {"policy": self.policy, "behaviour": self.behaviour}
+    def arrays(self) -> dict[str, Any]:
+        """What was built for the task, by its group in a config."""
+        return {group: getattr(self, group) for group in ("policy", "behaviour", "features", "start_weights")}
+
+    @cached_property
+    def rule(self) -> dict[str, Part]:
+        """The update rule and its companions, by kind."""
+        return self.update.family(update_kind(self.update)) | dict(self.borrowed)
+
+    @cached_property
+    def writes_q(self) -> bool:
+        return writes_values(*self.rule.values(), *filter(None, [self.exploration]))
 
     @property
-    def weighs_episodes(self) -> bool:
-        return self.off_policy and update_kind(self.update) == "after_episode"
+    def estimate(self) -> Literal["v", "q"] | None:
+        """Which values it estimates, in `agent.q` or through NAME_value."""
+        return "v" if "value" in self.rule else self.learn if self.writes_q else None
+
+    @property
+    def is_greedy(self) -> bool:
+        """Whether the policy that it learns is the one that is greedy in `agent.q`."""
+        return self.goal == "control" and self.writes_q and "policy" not in self.rule
+
+
+class Instance(NamedTuple):
+    """What one trial is run on. Trials differ in this only where the task is drawn for each."""
+
+    task: Task
+    method: Method

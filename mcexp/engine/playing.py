@@ -45,7 +45,7 @@ def sample(task: Task, method: Method, episodes: int, seed: int, debug: bool = F
             with environment.playing() if environment else nullcontext():
                 finished = running.advance(episodes, allowance=SLICE)
             if masks := running.masks:
-                for given, narrowed in ((method.policy, masks.shared.policy), (method.behaviour, masks.behaviour)):
+                for given, narrowed in ((method.policy, masks.shared.policy[0]), (method.behaviour, masks.behaviour)):
                     if given is not None and narrowed is not None:
                         given[:] = narrowed[:-1]
             yield kept[: counts[STEPS]].copy()

@@ -10,6 +10,8 @@ from mcexp.engine.compile.primitives import scale_bits
 
 Rng: TypeAlias = NDArray[np.uint64]
 TWO_TO_53 = float(2**53)
+# Gamma numbers' shares are independent of their total, so drawing again after a tiny total biases nothing.
+UNDERFLOWING, MOST_TRIES = 1e-280, 1_000_000
 
 
 def streams(seed: int, trials: range, position: int = 0) -> NDArray[np.uint64]:
@@ -61,6 +63,44 @@ def normal(rng: Rng) -> float:
                     return math.copysign(TAIL + beyond, x)
         if HEIGHTS[layer] + uniform(rng) * (HEIGHTS[layer + 1] - HEIGHTS[layer]) < math.exp(-x * x / 2):
             return x
+
+
+def gamma(rng: Rng, shape: float) -> float:
+    """A gamma number of scale 1, by Marsaglia and Tsang's squeezed cube of a normal one. The shape 0 gives 0."""
+    if not 0 < shape < math.inf:
+        return 0.0 if shape == 0 else math.nan
+    lift = uniform(rng) ** (1 / shape) if shape < 1 else 1.0  # which turns the shape + 1 into the shape
+    d = shape + (shape < 1) - 1 / 3
+    c = 1 / math.sqrt(9 * d)
+    while True:
+        x = normal(rng)
+        root, u = 1 + c * x, 1 - uniform(rng)
+        v = root * root * root
+        if root > 0 and (u < 1 - 0.0331 * (x * x) * (x * x) or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
+            return lift * d * v
+
+
+def beta(rng: Rng, a: float, b: float) -> float:
+    for _ in range(MOST_TRIES):
+        first, second = gamma(rng, a), gamma(rng, b)
+        if not first + second < UNDERFLOWING:
+            return first / (first + second)
+    raise ValueError("a beta draw needs a and b well above 0")
+
+
+def dirichlet(rng: Rng, concentration: NDArray[np.float64], chances: NDArray[np.float64]) -> None:
+    """Fill `chances`, another array of the same length, with a draw."""
+    for _ in range(MOST_TRIES if len(chances) == len(concentration) else 0):
+        total = 0.0
+        for k in range(len(chances)):
+            chances[k] = gamma(rng, concentration[k])
+            total += chances[k]
+        if not total < UNDERFLOWING:
+            share = 1 / total
+            for k in range(len(chances)):
+                chances[k] *= share
+            return
+    raise ValueError("a Dirichlet draw needs two arrays of one length, and some concentration well above 0")
 
 
 def _ziggurat() -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -1,12 +1,13 @@
 """Everything the loop keeps between calls, for a batch of trials: the trial is each array's first axis."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.engine.agent import TIED, Agent
+from mcexp.engine.tables import Blank
 from mcexp.engine.tally import empty_tally
 
 CLOCK = np.dtype(
@@ -24,6 +25,7 @@ CLOCK = np.dtype(
             ("free", np.int64),
             ("collected", np.float64),
             ("discount", np.float64),
+            ("chance", np.float64),  # of `action`, when it was chosen
             # Sums since the last checkpoint.
             ("returns", np.float64),
             ("parameters", np.float64),
@@ -32,6 +34,9 @@ CLOCK = np.dtype(
             ("weights", np.float64),  # the sum of whole episodes' importance weights, times 2^-scale
             ("squared_weights", np.float64),
             ("scale", np.float64),
+            # In rollouts: the moment of training at which the world stands still.
+            ("world_episode", np.int64),
+            ("world_steps", np.int64),
         ],
     )
 )
@@ -46,14 +51,14 @@ class Memory(NamedTuple):
     best: NDArray[np.int32]
     n_best: NDArray[np.int32]
     divide: NDArray[np.float64]
-    own: NDArray[np.float64]
+    own: tuple[NDArray[Any], ...]
     arrivals: NDArray[np.int64]  # [state]: actions chosen there, if the schedule asks
     cut_in: NDArray[np.bool_]  # [state]: an episode was completed from its estimate
     tally: NDArray[np.int64]
 
 
 class Shared(NamedTuple):
-    """What all trials share."""
+    """What no trial changes. Each array's first axis has one entry for all trials, or one for each."""
 
     legal: NDArray[np.int32]
     n_legal: NDArray[np.int32]
@@ -62,44 +67,49 @@ class Shared(NamedTuple):
     max_steps: int
     random_ties: bool
     bootstraps: bool
+    features: Any = ()
 
 
 def with_end(rows: NDArray[Any]) -> NDArray[Any]:
-    """Add the row for `end`, where only action 0 is taken."""
-    return np.vstack([rows, np.eye(1, rows.shape[1], dtype=rows.dtype)])
+    """Add the row for `end` to [..., state, action]. There only action 0 is taken."""
+    end = np.zeros((*rows.shape[:-2], 1, rows.shape[-1]), rows.dtype)
+    end[..., 0] = 1
+    return np.concatenate([rows, end], axis=-2)
 
 
 def legal_lists(legal: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Each state's legal actions, moved to the front of its row, and how many there are."""
+    """For [instance, state, action]: the legal actions, moved to the front of their row, and how many there are."""
     legal = with_end(legal)
-    return np.argsort(~legal, axis=1, kind="stable").astype(np.int32), legal.sum(axis=1, dtype=np.int32)
+    return np.argsort(~legal, axis=2, kind="stable").astype(np.int32), legal.sum(axis=2, dtype=np.int32)
 
 
 def fresh_memory(
-    n: int, shared: Shared, learns_q: bool, initial_value: float, n_own: int, tallies: bool = False
+    n: int, shared: Shared, learns_q: bool, initial_value: float, tables: Iterable[Blank] = (), tallies: bool = False
 ) -> Memory:
     """Every legal entry at `initial_value`, so that all of a state's actions start tied."""
-    n_rows, n_actions = shared.legal.shape
-    q = np.full((n_rows, n_actions if learns_q else 1), float(initial_value))
+
+    def for_all(rows: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(rows, n // len(rows), axis=0)
+
+    instances, n_rows, n_actions = shared.legal.shape
+    q = np.full((instances, n_rows, n_actions if learns_q else 1), float(initial_value))
     if learns_q:
-        listed = np.arange(n_actions) < shared.n_legal[:, None]
-        np.put_along_axis(q, shared.legal, np.where(listed, initial_value, -np.inf), axis=1)
-    q[-1] = 0
+        listed = np.arange(n_actions) < shared.n_legal[..., None]
+        np.put_along_axis(q, shared.legal, np.where(listed, initial_value, -np.inf), axis=2)
+    q[:, -1] = 0
     n_best = shared.n_legal if shared.random_ties else np.minimum(shared.n_legal, 1)
-    greedy = np.where(n_best == 1, shared.legal[:, 0], TIED).astype(np.int64)
-    one_trial = Memory(
-        q=q,
-        visits=np.zeros(q.shape, np.int64),
-        greedy=greedy,
-        best=shared.legal,
-        n_best=n_best,
-        divide=np.full(n_rows, float(initial_value)),
-        own=np.zeros((n_own, n_rows, n_actions)),
-        arrivals=np.zeros(n_rows, np.int64),
-        cut_in=np.zeros(n_rows, np.bool_),
-        tally=empty_tally(q.shape if tallies else (0, 0)),
+    return Memory(
+        q=for_all(q),
+        visits=np.zeros((n, *q.shape[1:]), np.int64),
+        greedy=for_all(np.where(n_best == 1, shared.legal[..., 0], TIED).astype(np.int64)),
+        best=for_all(shared.legal),
+        n_best=for_all(n_best),
+        divide=np.full((n, n_rows), float(initial_value)),
+        own=tuple(table.filled(n) for table in tables),
+        arrivals=np.zeros((n, n_rows), np.int64),
+        cut_in=np.zeros((n, n_rows), np.bool_),
+        tally=empty_tally((n, *q.shape[1:]) if tallies else (n, 0, 0)),
     )
-    return Memory._make(np.repeat(array[None], n, axis=0) for array in one_trial)
 
 
 def agent_of(
@@ -112,7 +122,9 @@ def agent_of(
     step_size_settings: tuple[Any, ...],
     checks_updates: bool = False,
     tallies: bool = False,
+    tools: Any = (),
 ) -> Agent:
+    instance = trial if len(shared.legal) > 1 else 0
     return Agent(
         memory.q[trial],
         memory.visits[trial],
@@ -120,12 +132,13 @@ def agent_of(
         memory.best[trial],
         memory.n_best[trial],
         memory.divide[trial],
-        memory.own[trial],
-        shared.legal,
-        shared.n_legal,
-        shared.policy,
+        (memory.own, trial),
+        shared.legal[instance],
+        shared.n_legal[instance],
+        shared.policy[instance],
         shared.gamma,
-        len(shared.legal) - 1,
+        shared.legal.shape[1] - 1,
+        shared.max_steps,
         shared.random_ties,
         control,
         learns_q,
@@ -134,4 +147,7 @@ def agent_of(
         checks_updates,
         tallies,
         memory.tally[trial],
+        shared.features,
+        instance,
+        tools,
     )

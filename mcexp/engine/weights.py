@@ -2,7 +2,8 @@
 
 import math
 
-from mcexp.engine.agent import Agent, Table, entry, write
+from mcexp.engine.agent import Agent, entry, write
+from mcexp.engine.tables import Table
 from mcexp.engine.tally import LEARNED
 
 SMALL, LARGE = 2.0**-200, 2.0**200

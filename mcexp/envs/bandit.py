@@ -1,18 +1,21 @@
 """A k-armed bandit with Gaussian rewards (Sutton and Barto, 2.3). An episode is one pull."""
 
-from dataclasses import replace
+# ruff: noqa: PT028  (`testbed` is no test)
+
 from typing import Annotated
 
 import numpy as np
 
 from mcexp.bounds import Between, Discount, EpisodeCap, Index, NonNegative
 from mcexp.errors import McexpError
-from mcexp.mdp.rules import finite_task
+from mcexp.mdp.builder import build_model
 from mcexp.mdp.task import Task
+
+Arms = Annotated[int, Between(1, 10_000)]
 
 
 def bandit(
-    arms: Annotated[int, Between(1, 10_000)] = 10,
+    arms: Arms = 10,
     means: list[float] | None = None,
     means_seed: Index = 0,
     noise: NonNegative = 1.0,
@@ -24,9 +27,17 @@ def bandit(
         means = np.random.default_rng(means_seed).standard_normal(arms).tolist()
     if not means:
         raise McexpError("env.means is empty; give each arm's mean reward, such as [0.1,0.5]")
-    pulls = [("start", arm, 1.0, None, mean) for arm, mean in enumerate(means)]
-    task = finite_task(pulls, gamma=gamma, max_steps=max_steps)
-    return replace(
-        task,
-        dynamics=replace(task.require_model("a bandit"), reward_noise=np.full(len(means) * (noise > 0), float(noise))),
-    )
+    states, actions = ["start"], list(range(len(means)))
+    model = build_model(states, actions, state=0, action=actions, probability=1, successor=1, reward=means, noise=noise)
+    return Task(model, states, actions, gamma, max_steps)
+
+
+def testbed(
+    rng: np.random.Generator,
+    arms: Arms = 10,
+    noise: NonNegative = 1.0,
+    gamma: Discount = 1.0,
+    max_steps: EpisodeCap = 1,
+) -> Task:
+    """Every trial has its own means, drawn from N(0, 1), as in the book's Figure 2.2."""
+    return bandit(means=rng.standard_normal(arms).tolist(), noise=noise, gamma=gamma, max_steps=max_steps)

@@ -1,6 +1,6 @@
 """What the environments on a grid share."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from mcexp.mdp.layout import Layout, Panel
 
@@ -22,6 +22,12 @@ def moved(marks: Sequence[str], cell: Cell, action: str, lift: int = 0) -> Cell:
     down, right = MOVES[action]
     row, column = cell[0] + down - lift, cell[1] + right
     return min(max(row, 0), len(marks) - 1), min(max(column, 0), len(marks[0]) - 1)
+
+
+def line_layout(states: Sequence[Hashable], symbols: list[str]) -> Layout:
+    """The layout of states that stand in one row."""
+    row = Panel([list(range(len(states)))])
+    return Layout([row], symbols, "line", column_title="state", column_labels=[*map(str, states)])
 
 
 def grid_layout(marks: Sequence[str], actions: Sequence[str]) -> Layout:

@@ -1,1 +1,1 @@
-"""What the book has: update rules, exploration rules, schedules and step sizes."""
+"""What the book and its papers have: update rules, exploration rules, schedules and step sizes."""

@@ -7,16 +7,9 @@ Expected Sarsa needs. Section numbers are Sutton and Barto's, second edition.
 import math
 
 from mcexp.bounds import NonNegative, Probability
-from mcexp.engine.agent import (
-    Agent,
-    Table,
-    greedy_action,
-    greedy_probability,
-    legal_actions,
-    random_action,
-    state_value,
-)
+from mcexp.engine.agent import Agent, greedy_action, greedy_probability, legal_actions, random_action, state_value
 from mcexp.engine.rng import Rng, below, chance, uniform
+from mcexp.engine.tables import Scratch
 
 
 def epsilon_greedy(agent: Agent, state: int, rng: Rng, parameter: Probability) -> int:
@@ -37,7 +30,7 @@ def epsilon_greedy_expectation(agent: Agent, state: int, parameter: float) -> fl
     return parameter / agent.n_legal[state] * total + (1 - parameter) * state_value(agent, state)
 
 
-def softmax(agent: Agent, state: int, rng: Rng, parameter: NonNegative, odds: Table) -> int:
+def softmax(agent: Agent, state: int, rng: Rng, parameter: NonNegative, odds: Scratch) -> int:
     """In proportion to exp(Q / temperature) (2.8)."""
     mark = softmax_odds(agent, state, parameter, odds) * uniform(rng)
     for action in legal_actions(agent, state):
@@ -47,19 +40,19 @@ def softmax(agent: Agent, state: int, rng: Rng, parameter: NonNegative, odds: Ta
     return greedy_action(agent, state, rng)  # only rounding gets here
 
 
-def softmax_probability(agent: Agent, state: int, action: int, parameter: float, odds: Table) -> float:
+def softmax_probability(agent: Agent, state: int, action: int, parameter: float, odds: Scratch) -> float:
     total = softmax_odds(agent, state, parameter, odds)
     return odds[state, action] / total
 
 
-def softmax_expectation(agent: Agent, state: int, parameter: float, odds: Table) -> float:
+def softmax_expectation(agent: Agent, state: int, parameter: float, odds: Scratch) -> float:
     total, value = softmax_odds(agent, state, parameter, odds), 0.0
     for action in legal_actions(agent, state):
         value += odds[state, action] * agent.q[state, action]
     return value / total
 
 
-def softmax_odds(agent: Agent, state: int, temperature: float, odds: Table) -> float:
+def softmax_odds(agent: Agent, state: int, temperature: float, odds: Scratch) -> float:
     """Fill the state's row of `odds` and return its sum. Measured from the best value, none overflows."""
     highest, total = state_value(agent, state), 0.0
     for action in legal_actions(agent, state):
@@ -71,7 +64,7 @@ def softmax_odds(agent: Agent, state: int, temperature: float, odds: Table) -> f
     return total
 
 
-def ucb(agent: Agent, state: int, rng: Rng, parameter: NonNegative, tries: Table, bounds: Table) -> int:
+def ucb(agent: Agent, state: int, rng: Rng, parameter: NonNegative, tries: Scratch, bounds: Scratch) -> int:
     """The highest Q + c sqrt(ln t / N) (2.7), with t and N counted in this state as actions are chosen."""
     highest = upper_bounds(agent, state, parameter, tries, bounds)
     chosen, tied = agent.legal[state, 0], 0
@@ -84,7 +77,7 @@ def ucb(agent: Agent, state: int, rng: Rng, parameter: NonNegative, tries: Table
     return chosen
 
 
-def ucb_expectation(agent: Agent, state: int, parameter: float, tries: Table, bounds: Table) -> float:
+def ucb_expectation(agent: Agent, state: int, parameter: float, tries: Scratch, bounds: Scratch) -> float:
     highest = upper_bounds(agent, state, parameter, tries, bounds)
     total, tied = 0.0, 0
     for action in legal_actions(agent, state):
@@ -93,7 +86,7 @@ def ucb_expectation(agent: Agent, state: int, parameter: float, tries: Table, bo
     return total / tied
 
 
-def upper_bounds(agent: Agent, state: int, c: float, tries: Table, bounds: Table) -> float:
+def upper_bounds(agent: Agent, state: int, c: float, tries: Scratch, bounds: Scratch) -> float:
     """Fill the state's row of `bounds` and return the highest. An untried action's is infinite."""
     t, highest = 1.0, -math.inf
     for action in legal_actions(agent, state):

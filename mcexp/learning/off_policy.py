@@ -5,8 +5,9 @@ V(S_t) is weighted by the ratios from step t on. Q(S_t, A_t) is given its action
 
 from typing import Literal
 
-from mcexp.engine.agent import Agent, Table, greedy_probability, state_value
+from mcexp.engine.agent import Agent, greedy_probability, state_value
 from mcexp.engine.episode import Episode, backwards
+from mcexp.engine.tables import Scratch
 from mcexp.engine.weights import learn_weighted, rescaled, unscaled
 from mcexp.learning.monte_carlo import discounted_returns, learn_from_returns
 
@@ -22,7 +23,7 @@ def ordinary(agent: Agent, episode: Episode) -> None:
     learn_from_returns(agent, episode)
 
 
-def weighted(agent: Agent, episode: Episode, totals: Table, scales: Table) -> None:
+def weighted(agent: Agent, episode: Episode, totals: Scratch, scales: Scratch) -> None:
     """sum(rho G) / sum(rho) (5.5): biased at first, and far steadier."""
     discounted_returns(agent, episode)
     importance_weights(agent, episode)
@@ -39,7 +40,7 @@ def per_decision(agent: Agent, episode: Episode) -> None:
     learn_from_returns(agent, episode)
 
 
-def discounting_aware(agent: Agent, episode: Episode, totals: Table, scales: Table) -> None:
+def discounting_aware(agent: Agent, episode: Episode, totals: Scratch, scales: Scratch) -> None:
     """Equation 5.10: read 1 - gamma as the chance of stopping, and weight each horizon by its own ratios."""
     g, weight, scale = state_value(agent, episode.last_state), 1.0, 0
     for t in backwards(episode):
@@ -51,7 +52,7 @@ def discounting_aware(agent: Agent, episode: Episode, totals: Table, scales: Tab
     learn_from_weighted_returns(agent, episode, totals, scales)
 
 
-def control(agent: Agent, episode: Episode, totals: Table, scales: Table) -> None:
+def control(agent: Agent, episode: Episode, totals: Scratch, scales: Scratch) -> None:
     """Weighted sampling of the greedy policy (5.7). It learns only from the tail that policy could have made."""
     g, weight, scale = state_value(agent, episode.last_state), 1.0, 0
     visit = 0
@@ -81,7 +82,7 @@ def weigh_step(agent: Agent, episode: Episode, t: int, weight: float, scale: int
     return with_ratio
 
 
-def learn_from_weighted_returns(agent: Agent, episode: Episode, totals: Table, scales: Table) -> None:
+def learn_from_weighted_returns(agent: Agent, episode: Episode, totals: Scratch, scales: Scratch) -> None:
     for t in episode.visits:
         state, action, g = episode.states[t], episode.actions[t], episode.returns[t]
         learn_weighted(agent, state, action, g, episode.weights[t], episode.scales[t], totals, scales)

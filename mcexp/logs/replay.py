@@ -15,6 +15,7 @@ from mcexp.engine.compile.primitives import borrow
 from mcexp.engine.episode import as_episode, buffer_of, empty_buffers, note_visit
 from mcexp.engine.part import Part
 from mcexp.engine.state import Shared, agent_of, fresh_memory, legal_lists
+from mcexp.engine.tables import blank
 from mcexp.errors import McexpError
 from mcexp.learning import monte_carlo, off_policy, step_sizes
 from mcexp.logs.log import UNKNOWN, Log
@@ -101,8 +102,16 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     tails = np.zeros(0) if tails is None else tails
     end = entries.count + len(tails)
     last_row = np.where((log.last == UNKNOWN) | (not len(tails)), end, entries.count + log.last)
-    shared = Shared(*legal_lists(np.ones((end, 1), bool)), np.ones((end + 1, 1)), float(options.gamma), 0, False, True)
-    memory = fresh_memory(1, shared, entries.are_pairs, 0.0, len(tables))
+    shared = Shared(
+        *legal_lists(np.ones((1, end, 1), bool)), np.ones((1, end + 1, 1)), float(options.gamma), 0, False, True
+    )
+    memory = fresh_memory(
+        1,
+        shared,
+        entries.are_pairs,
+        0.0,
+        [blank(shape, {"state": end + 1, "action": 1}) for shape in rule.tables.values()],
+    )
     memory.q[0, entries.count : end, 0] = tails
 
     ratio = log.ratio if options.sampling else np.zeros(0)
@@ -120,7 +129,8 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
     if not np.isfinite(value).all():
         raise _too_large(log, options)
     visits = Visits._make([visits.offsets, *(array[: visits.offsets[-1]] for array in visits[1:])])
-    return Averages(np.where(updates > 0, value, np.nan), updates, memory.own[0, :, :, 0], visits, options)
+    totals = np.array([table[0, :, 0] for table in memory.own])
+    return Averages(np.where(updates > 0, value, np.nan), updates, totals, visits, options)
 
 
 def run(function: Callable[..., None], constants: Mapping[str, Any], work: int, *arguments: Any) -> None:

@@ -33,19 +33,21 @@ def build_model(
     probability: ArrayLike,
     successor: ArrayLike,
     reward: ArrayLike,
+    noise: ArrayLike = 0.0,
     start: ArrayLike | None = None,
     terminal: ArrayLike | None = None,
 ) -> Model:
-    """Check and pack outcomes, given in any order as five arrays that broadcast together.
+    """Check and pack outcomes, given in any order as arrays that broadcast together.
 
+    `noise` is the standard deviation of a Gaussian reward, whose mean is `reward`.
     The successor `len(states)` ends the episode, and so does a state that has no outcomes or that the mask
     `terminal` marks. Without `start`, every other state is an equally likely start.
     """
     n_states, n_actions = len(states), len(actions)
-    columns = np.broadcast_arrays(state, action, successor, probability, reward)
+    columns = np.broadcast_arrays(state, action, successor, probability, reward, noise)
     check_size(n_states, n_actions, columns[0].size)
     s, a, following = (column.ravel().astype(np.int64, copy=False) for column in columns[:3])
-    p, r = (column.ravel().astype(np.float64, copy=False) for column in columns[3:])
+    p, r, sd = (column.ravel().astype(np.float64, copy=False) for column in columns[3:])
     if ((s < 0) | (s >= n_states) | (a < 0) | (a >= n_actions)).any():
         raise McexpError(f"a transition starts outside the {n_states} states or the {n_actions} actions")
 
@@ -53,12 +55,13 @@ def build_model(
     kept = np.argsort(pair, kind="stable")
     if terminal is not None:
         kept = kept[~np.asarray(terminal, dtype=bool)[s[kept]]]
-    pair, following, p, r = pair[kept], following[kept], p[kept], r[kept]
+    pair, following, p, r, sd = pair[kept], following[kept], p[kept], r[kept], sd[kept]
     total = np.bincount(pair, p, n_states * n_actions)[pair]
 
     for wrong, values, problem in (
         (~(p >= 0), p, "a probability is {:g}; give a number from 0 to 1"),
         (~(abs(r) <= MAX_REWARD), r, "a reward is {:g}; give a finite number, at most 1e100 in size"),
+        (~((sd >= 0) & (sd <= MAX_REWARD)), sd, "a reward's sd is {:g}; give a number from 0 to 1e100"),
         ((following < 0) | (following > n_states), following, "the next state {} does not exist"),
         (abs(total - 1) > SUM_TOLERANCE, total, "the probabilities sum to {:.9g}; make them sum to 1"),
     ):
@@ -79,6 +82,7 @@ def build_model(
         successor=np.where(live[following], following, n_states)[possible].astype(np.int32),
         reward=r[possible],
         start=_start_distribution(states, live[:-1], start),
+        reward_noise=sd[possible] if sd[possible].any() else np.zeros(0),
     )
 
 

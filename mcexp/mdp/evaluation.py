@@ -12,6 +12,10 @@ from mcexp.mdp.task import Task
 from mcexp.mdp.ties import near_best
 
 
+class NoFiniteValue(McexpError):
+    """At gamma 1, rewards never stop coming from a state that can be reached. Returns within the cap still exist."""
+
+
 def evaluate_policy(task: Task, policy: Floats) -> tuple[Floats, Floats]:
     """(v_pi, q_pi) over the model's states. A state with no finite value is NaN, or refused if reachable."""
     model = task.require_model("exact evaluation")
@@ -24,7 +28,7 @@ def evaluate_policy(task: Task, policy: Floats) -> tuple[Floats, Floats]:
         if stuck.any():
             met = stuck & reachable(model, taken)
             if met.any():
-                raise McexpError(
+                raise NoFiniteValue(
                     f"the policy never ends from {task.name_state(int(met.argmax()))} and keeps collecting "
                     "rewards, so it has no finite value; use another policy or env.gamma below 1"
                 )

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.arrays import Flags, Floats
-from mcexp.errors import McexpError
 from mcexp.jit import kernel
-from mcexp.mdp.evaluation import best_actions
+from mcexp.mdp.evaluation import NoFiniteValue, best_actions
 from mcexp.mdp.graph import distance, endless, reachable, surely_ending, sustainable
 from mcexp.mdp.linear import chain_values
 from mcexp.mdp.model import Model
@@ -45,7 +44,7 @@ def optimal_values(task: Task) -> tuple[Floats, Actions]:
         except _Unbounded as problem:
             met = problem.states & reachable(model, model.legal)
             if met.any():
-                raise McexpError(
+                raise NoFiniteValue(
                     f"{task.name_state(int(met.argmax()))} has no finite value at gamma 1: {problem.reason}; "
                     "change its transitions or set env.gamma below 1"
                 ) from None

@@ -1,9 +1,11 @@
 """A task from its rules, written over labels: the door for users' own environments."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model, check_size
@@ -13,6 +15,14 @@ from mcexp.mdp.task import Task
 Rule = Callable[[Any, Any], Iterable[Sequence[Any]] | None]
 MAX_FOUND_STATES = 1_000_000  # stops a rule whose states never run out
 _END = -1
+
+
+@dataclass(frozen=True)
+class Normal:
+    """A reward that is drawn from a Gaussian each time that it is paid."""
+
+    mean: float
+    sd: float
 
 
 def finite_task(
@@ -25,15 +35,19 @@ def finite_task(
     gamma: float = 1.0,
     max_steps: int = 10_000,
     layout: Layout | None = None,
+    features: Callable[[Any], ArrayLike] | ArrayLike | None = None,
 ) -> Task:
     """Make a task that runs compiled and is scored exactly.
 
     `rules` is a function `outcomes(state, action)` that gives `(probability, next_state, reward)` tuples,
     and none for an illegal action; or a list of `(state, action, probability, next_state, reward)`. The
     episode ends on a `next_state` that is None or in `terminal`, or if True follows the reward.
+    A reward is a number, or a `Normal`.
 
     `start` is a state, a list of equally likely states, or a dict of probabilities; by default, any state.
     Without `states`, they are numbered as they are found.
+
+    `features` is a function that gives a state's list of numbers, or an array with a row for each state.
     """
     chances, actions, states = _start_chances(start), _in_order(actions), _in_order(states)
     if callable(rules):
@@ -53,7 +67,7 @@ def finite_task(
     check_size(len(labels), len(moves))
     outcomes = _expand(rule, labels, index, moves, set(terminal), open_ended)
 
-    state, action, probability, successor, reward = np.array(outcomes, dtype=np.float64).reshape(-1, 5).T
+    state, action, probability, successor, reward, noise = np.array(outcomes, dtype=np.float64).reshape(-1, 6).T
     model = build_model(
         labels,
         moves,
@@ -62,9 +76,11 @@ def finite_task(
         probability=probability,
         successor=np.where(successor == _END, len(labels), successor),
         reward=reward,
+        noise=noise,
         start=None if chances is None else [chances.get(label, 0.0) for label in labels],
     )
-    return Task(model, labels, moves, gamma, max_steps, layout)
+    rows: Any = [features(label) for label in labels] if callable(features) else features
+    return Task(model, labels, moves, gamma, max_steps, layout, rows)
 
 
 def _start_chances(start: Any) -> Mapping[Hashable, float] | None:
@@ -112,7 +128,7 @@ def _expand(
     actions: Sequence[Hashable],
     terminal: set[Hashable],
     open_ended: bool,
-) -> list[tuple[int, int, float, int, float]]:
+) -> list[tuple[int, int, float, int, float, float]]:
     """Every outcome of every pair, by index. If `open_ended`, states met on the way join `labels`."""
     outcomes = []
     for s, state in enumerate(labels):
@@ -122,7 +138,8 @@ def _expand(
             for outcome in rule(state, action) or ():
                 try:
                     probability, following, reward, *terminated = outcome
-                    probability, reward = float(probability), float(reward)
+                    mean, sd = (reward.mean, reward.sd) if isinstance(reward, Normal) else (reward, 0.0)
+                    probability, mean, sd = float(probability), float(mean), float(sd)
                     successor = _END if following is None or any(terminated) else index.get(following)
                 except (TypeError, ValueError):
                     raise McexpError(
@@ -137,7 +154,7 @@ def _expand(
                 if successor is None:
                     successor = index[following] = len(labels)
                     labels.append(following)
-                outcomes.append((s, a, probability, successor, reward))
+                outcomes.append((s, a, probability, successor, mean, sd))
         check_size(len(labels), len(actions), len(outcomes))
         if open_ended and len(labels) > MAX_FOUND_STATES:
             raise McexpError(f"the rule reaches over {MAX_FOUND_STATES:,} states, such as {labels[-1]!r}; bound them")

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mcexp.bounds import MAX_STEPS
 from mcexp.errors import McexpError
@@ -71,6 +71,23 @@ def allowed_by(masks: Masks, n_states: int, n_actions: int) -> NDArray[np.bool_]
     return allowed
 
 
+def checked_features(given: ArrayLike, states: Sequence[Hashable]) -> NDArray[np.float64]:
+    """[state, feature], as a copy."""
+    try:
+        features = np.array(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise McexpError("the features are no array of numbers; give every state a list of the same length") from None
+    if features.ndim != 2 or len(features) != len(states) or not features.size:
+        raise McexpError(
+            f"the features have shape {features.shape}; give a list of numbers for each of {len(states):,} states"
+        )
+    for state, feature in np.argwhere(~np.isfinite(features))[:1].tolist():
+        raise McexpError(
+            f"feature {feature} of state {states[state]!r} is {features[state, feature]}; give a finite number"
+        )
+    return features
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """A model may have more states than labels. Those come last, and stay out of tables and errors."""
@@ -89,6 +106,26 @@ class Task:
             raise McexpError(f"gamma is {self.gamma}; give a discount from 0 to 1")
         if not isinstance(self.max_steps, Integral) or not 1 <= self.max_steps <= MAX_STEPS:
             raise McexpError(f"max_steps is {self.max_steps}; give a whole number from 1 to {MAX_STEPS:,}")
+        if self.features is not None:
+            object.__setattr__(self, "features", checked_features(self.features, self.states))
+        if self.changes:
+            self._check_changes()
+
+    def _check_changes(self) -> None:
+        first, earlier = self.require_model("a task that changes"), 0
+        for point, model in self.changes.items():
+            if not isinstance(point, Integral) or point <= earlier:
+                raise McexpError(f"a change is at {point!r}; give whole numbers from 1, in increasing order")
+            if not isinstance(model, Model) or model.legal.shape != first.legal.shape:
+                raise McexpError(
+                    f"the change at {point:,} is no model with this task's states and actions; use mcexp.changing_task"
+                )
+            for state, action in np.argwhere(model.legal != first.legal)[:1].tolist():
+                raise McexpError(
+                    f"the change at {point:,} alters whether action {self.actions[action]!r} is legal in "
+                    f"{self.name_state(state)}; keep the same legal actions and terminal states throughout"
+                )
+            earlier = point
 
     @property
     def model(self) -> Model | None:

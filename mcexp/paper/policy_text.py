@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mcexp.arrays import Flags
 from mcexp.mdp.layout import Layout, Panel
 from mcexp.result import Result
-from mcexp.stats.learned import Greedy, greedy, state_values, visited
+from mcexp.stats.learned import Greedy, greedy, on_its_own_task, own_policy, state_values, visited
 from mcexp.text import counted, printable, rounded, shortened
 
 Names = Sequence[Hashable]
@@ -20,16 +20,22 @@ MOST_TIES = 4
 
 def policy_text(result: Result, trial: int = 0) -> str:
     """One trial's greedy policy, marked where it departs from the optimum; in prediction, its values."""
+    result = on_its_own_task(result, trial)
     policy = greedy(result, trial)
+    if policy is None and result.q is None and result.v is None:
+        return "This learner has neither values nor a policy to show; its own tables are in result.tables."
     if policy is None:
         return _prediction_text(result, trial)
     chart = _policy_chart(result.layout, result.states, result.actions, policy, result.terminal)
-    lines = [f"Greedy policy of trial {trial}", chart]
+    lines = [f"{policy.title} of trial {trial}", chart]
     if policy.optimal is not None:
         wrong, seen = int(policy.departs.sum()), counted(int(policy.visited.sum()), "visited state")
         lines.append(f"* departs from the optimum in {wrong:,} of {seen}" if wrong else f"Optimal in {seen}")
     if unseen := int((~policy.visited & ~result.terminal).sum()):
         lines.append(f"? never visited: {counted(unseen, 'state')}")
+    if (chances := own_policy(result, trial)) is not None:
+        likeliest = np.where(result.terminal, np.nan, chances.max(axis=1))
+        lines += ["", "Its chance", draw_values(result.layout, result.states, likeliest, "chance")]
     return "\n".join(lines)
 
 
@@ -38,9 +44,9 @@ def draw_policy(layout: Layout | None, states: Names, actions: Names, chosen: Fl
     return _policy_chart(layout, states, actions, Greedy(chosen, ~terminal, None), terminal)
 
 
-def draw_values(layout: Layout | None, states: Names, values: NDArray[np.float64]) -> str:
+def draw_values(layout: Layout | None, states: Names, values: NDArray[np.float64], what: str = "value") -> str:
     if layout is None or not _fits(layout):
-        return _listing(["state", "value"], range(len(states)), lambda s: [states[s], rounded(values[s])])
+        return _listing(["state", what], range(len(states)), lambda s: [states[s], rounded(values[s])])
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     cells = {s: rounded(values[s], largest / 10) for s in _shown(layout)}
     return _chart(layout, cells, ">")

@@ -17,7 +17,12 @@ def _mean_table(result: Result) -> dict[str, bytes]:
     with np.errstate(invalid="ignore", over="ignore"):
         if result.q is not None:
             name, table = "q_table.csv", pd.DataFrame(result.q.mean(axis=0), columns=map(str, result.actions))
+        elif result.v is not None:
+            name, table = "v_table.csv", pd.DataFrame({"value": result.v.mean(axis=0)})
+        elif result.policy is not None:
+            first = result.policy[:, 0] if result.policy.ndim == 4 else result.policy
+            name, table = "policy_table.csv", pd.DataFrame(first.mean(axis=0), columns=map(str, result.actions))
         else:
-            name, table = "v_table.csv", pd.DataFrame({"value": np.asarray(result.v).mean(axis=0)})
+            return {}
     table.insert(0, "state", list(map(str, result.states)), allow_duplicates=True)
     return {name: csv_text(table).encode()}

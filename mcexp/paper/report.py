@@ -17,7 +17,6 @@ from mcexp.paper.latex import latex
 from mcexp.paper.options import ReportOptions
 from mcexp.paper.page import Chapter, Illustration, markdown, page
 from mcexp.paper.tables import Line, TextTable, aggregate_table, standings_table
-from mcexp.stats import metrics
 from mcexp.stats.frames import standings_frame, trials_frame
 from mcexp.stats.labels import value_text
 from mcexp.stats.standings import Standing, aggregates, standings
@@ -42,9 +41,9 @@ def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = 
     notes = [*remarks, *_notes(study)]
     chapters = [Chapter("Notes", notes=notes)] if notes else []
     with styled():
-        for metric, found in tables.items():
+        for found in tables.values():
             table = standings_table(study, found, tolerance=True)
-            chapters.append(Chapter(metrics.title(metric), [table], saved(_pictures(study, found, options))))
+            chapters.append(Chapter(found[0].about.title, [table], saved(_pictures(study, found, options))))
         if across:
             drawn = (aggregate_picture(one, f"aggregate_{one.metric}", options.width) for one in across)
             chapters.append(Chapter("Across environments", [*map(aggregate_table, across)], saved(drawn)))

@@ -11,19 +11,18 @@ def summary(result: Result) -> str:
     """The final results with their intervals, beside the exact answers, and any reasons to doubt them."""
     config = result.config
     control = config["algorithm"]["goal"] == "control"
-    others = ["regret"] if control else ["start_value"]
+    others = [*(["regret", "cumulative_regret"] if control else ["start_value"]), *config.get("metrics", ())]
     shown = [metric for metric in dict.fromkeys([result.headline, *others]) if metric in result.curves]
     lines = [
         f"{printable(config['algorithm']['name'])} on {task_name(config['env'])}: "
         f"{counted(len(result.visits), 'trial')} of {budget_text(config)}"
     ]
+    width = max(15, *map(len, shown))
     for metric in shown:
-        lines.append(f"  {metric:<15} {_final(result, metric)}")
-        if metric != "regret":
-            lines += [
-                f"  {label:<15} {rounded(value)}{_meaning(result, label)}"
-                for label, value in landmarks(result, metric).items()
-            ]
+        lines.append(f"  {metric:<{width}} {_final(result, metric)}")
+        if metric in (result.headline, "start_value"):
+            marks = landmarks(result, metric).items()
+            lines += [f"  {label:<{width}} {rounded(value)}{_meaning(result, label)}" for label, value in marks]
     lines += [f"Note: {printable(note)}" for note in result.notes]
     return "\n".join(lines)
 
@@ -44,6 +43,8 @@ def _final(result: Result, metric: str) -> str:
 def _meaning(result: Result, label: str) -> str:
     cap = result.config["env"].get("max_steps")
     within = f"within {counted(cap, 'step')}" if cap else "within the cap"
+    if result.varies and label != "policy=optimal":
+        return "  (the mean over the trials' own tasks)" if result.instances else "  (for the task as it ended)"
     meanings = {
         "optimum": f"  (the best that any policy can do {within})",
         "policy=optimal": "  (what the optimal policy of the uncapped task collects within the cap)",

@@ -80,10 +80,10 @@ def _heading(standing: Standing) -> str:
 
 def _caption(study: Study, standings: Sequence[Standing], header: list[str]) -> list[str]:
     metric, rows = standings[0].metric, [row for standing in standings for row in standing.rows]
-    better = {1: "; higher is better", -1: "; lower is better", 0: ""}[metrics.direction(metric)]
+    better = {1: "; higher is better", -1: "; lower is better", 0: ""}[standings[0].about.direction]
     ranks = any(row.bold for row in rows) or "P(better)" in header
     sentences = {
-        f"{metrics.title(metric)} ({metric}{better}) at the end of the budget: "
+        f"{standings[0].about.title} ({metric}{better}) at the end of the budget: "
         f"the mean of n = {trials_text(standings)}, with its 95% confidence interval.": True,
         "The tolerance interval holds 90% of all trials, with 95% confidence.": "Tolerance interval" in header,
         "Differences from the baseline are paired by seed and trial; p is the larger of the paired t-test's "

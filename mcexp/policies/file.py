@@ -1,6 +1,6 @@
 """A policy from the user's file: an action for each state, or a probability for each action."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +40,12 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
     return policy
 
 
-def read_policy(path: Path, states: Sequence[Hashable], actions: Sequence[Hashable]) -> Floats:
+def read_policy(
+    path: Path,
+    states: Sequence[Hashable],
+    actions: Sequence[Hashable],
+    columns: Mapping[str, Sequence[str]] = choices.COLUMNS,
+) -> Floats:
     """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
     suffix = known_suffix(path, choices.SUFFIXES)
     if suffix in NUMPY_SUFFIXES:
@@ -51,7 +56,9 @@ def read_policy(path: Path, states: Sequence[Hashable], actions: Sequence[Hashab
         found = choices.mapping_choices(path, len(states), len(actions))
     else:
         names = list(map(str, actions))
-        found = choices.sheet_choices(read_bytes(path), str(path), names, action_finder.by_name_or_index)
+        found = choices.sheet_choices(
+            read_bytes(path), str(path), names, action_finder.by_name_or_index, columns=columns
+        )
     entries = np.full((len(states), len(actions)), np.nan)
     for place, state, action, number in found:
         with about(place):

@@ -1,6 +1,7 @@
 """One trial of a stored run as a fixed policy."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,12 @@ from mcexp.mdp.task import Task
 from mcexp.policies.fixed import uniform
 
 
-def from_run(task: Task, tracking_uri: str | None, run_id: str | int, trial: Index = 0) -> NDArray[np.float64]:
-    """The greedy policy that a control run ended with, or the policy that a prediction run evaluated."""
+def from_run(
+    task: Task, tracking_uri: str | None, run_id: str | int, trial: Index = 0, t: Index = 0
+) -> NDArray[np.float64]:
+    """The policy that a control run ended with, at step t if that matters; or the one that a prediction evaluated."""
     from mcexp.record.format import read_origin, read_record
-    from mcexp.stats.learned import greedy
+    from mcexp.stats.learned import greedy, on_its_own_task, own_policy
     from mcexp.tracking.reading import finished_run
     from mcexp.tracking.store import open_store
 
@@ -26,8 +29,10 @@ def from_run(task: Task, tracking_uri: str | None, run_id: str | int, trial: Ind
             f"run {run.run_id} learned {result.config['env']['name']!r}, whose states or actions are not "
             "this environment's: choose a run on the same environment"
         )
-    learned = greedy(result, trial)
-    weights = learned.chosen & ~result.terminal[:, None] if learned else origin.policies.get("policy", np.empty(0))
+    result, learned = on_its_own_task(result, trial), greedy(result, trial)
+    weights: NDArray[Any] | None = own_policy(result, trial, t)
+    if weights is None:
+        weights = learned.chosen & ~result.terminal[:, None] if learned else origin.policies.get("policy", np.empty(0))
     return _fitted(task, weights[: len(task.states)], f"run {run.run_id}")
 
 

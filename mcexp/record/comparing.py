@@ -33,6 +33,18 @@ def compare(stored: Result, repeated: Result, excused: Collection[str] = ()) -> 
     return replace(_verdict(mended, repeated), excused=tuple(excused))
 
 
+def as_record_1_had_it(stored: Result, repeated: Result) -> tuple[Result, Result]:
+    """Both, less what only one of record 1 and today's runs can hold."""
+    if "cumulative_regret" not in stored.curves:
+        repeated = replace(repeated, curves=repeated.curves.drop(columns="cumulative_regret", errors="ignore"))
+    if repeated.tables and not stored.tables:  # it neither kept nor fingerprinted a part's own tables
+        repeated = replace(repeated, tables={}, fingerprints=stored.fingerprints)
+    if repeated.headline == "train_return":  # it scored `agent.q` even for a rule that never wrote there
+        curves = stored.curves.filter(repeated.curves.columns)
+        stored = replace(stored, q=None, v=None, visits=repeated.visits, curves=curves)
+    return stored, repeated
+
+
 def remeasured(stored: Result, origin: Origin) -> list[str]:
     """What record 1 may have measured wrongly, for parts of the user's own. Its tables were right."""
     if origin.digests or not origin.sources:
@@ -98,7 +110,9 @@ def altered_reference(stored: Reference, now: Reference) -> str | None:
 
 
 def _tables(result: Result) -> dict[str, NDArray[Any]]:
-    tables = {"q": result.q, "v": result.v, "visits": result.visits}
+    tables = {"q": result.q, "v": result.v, "visits": result.visits, "policy": result.policy}
+    for kind in ("tables", "snapshots"):
+        tables |= {f"{kind}[{name!r}]": table for name, table in getattr(result, kind).items()}
     return {name: table for name, table in tables.items() if table is not None}
 
 
@@ -111,7 +125,12 @@ def _close(theirs: Any, ours: Any) -> NDArray[np.bool_]:
 
 
 def _entry(stored: Result, repeated: Result, name: str, trial: int, entry: tuple[int, ...]) -> str:
-    labels = ", ".join(repr(axis[i]) for axis, i in zip((stored.states, stored.actions), entry, strict=False))
+    named = (
+        [axis[i] for axis, i in zip((stored.states, stored.actions), entry, strict=False)]
+        if name in ("q", "v", "visits")
+        else map(int, entry)
+    )
+    labels = ", ".join(map(repr, named))
     theirs, ours = (_tables(result)[name][trial][entry].item() for result in (stored, repeated))
     return f"{name}[{labels}]: stored {theirs!r}, now {ours!r}"
 

@@ -21,8 +21,9 @@ from mcexp.mdp.layout import Layout
 from mcexp.record.identity import Origin
 from mcexp.result import CURVE_KEYS, Reference, Result
 
-FORMAT = 2  # adds `digests`, `own`, `late` and `unstored` to format 1, which is read too
+FORMAT = 2  # format 1, which is read too, lacks `digests`, `own`, `late`, `unstored` and the files of `BY_NAME`
 INDEX = "record.json"
+BY_NAME = {"tables": "own_tables.npz", "snapshots": "snapshots.npz", "instances": "instances.npz"}  # fields of Result
 POLICY_GROUPS = ("policy", "behaviour")
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, MemoryError)
 
@@ -40,6 +41,7 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
         "late": origin.late,
         "unstored": origin.unstored,
         "reference": {name: value for name, value in reference.items() if name not in ("v", "q")},
+        "arrays": [name for name in BY_NAME if getattr(result, name)],
         "notes": result.notes,
         "states": result.states,
         "actions": result.actions,
@@ -54,7 +56,10 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
         **{f"sources/{name}": text for name, text in origin.sources.items()},
     }
     write_files(folder, files)
-    write_arrays(folder / "tables.npz", {"q": result.q, "v": result.v, "visits": result.visits})
+    write_arrays(folder / "tables.npz", {name: getattr(result, name) for name in ("q", "v", "visits", "policy")})
+    for name, file in BY_NAME.items():
+        if arrays := getattr(result, name):
+            write_arrays(folder / file, arrays)
     details = {"fingerprints": result.fingerprints, "terminal": result.terminal, **origin.policies}
     write_arrays(folder / "details.npz", {**details, "exact_v": reference["v"], "exact_q": reference["q"]})
     result.curves.to_parquet(folder / "curves.parquet", compression="zstd", index=False)
@@ -94,7 +99,10 @@ def read_record(folder: Path) -> Result:
             layout=index["layout"] and Layout.from_dict(index["layout"]),
             paths=index["paths"],
             notes=index["notes"],
+            policy=tables.get("policy"),
         )
+        for name in index.get("arrays", []):
+            getattr(result, name).update(read_arrays(inside(folder, BY_NAME[name])))
         _check_consistent(result)
         return result
 
@@ -137,7 +145,15 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
 def _check_consistent(result: Result) -> None:
     shape = (result.config["trials"], len(result.states), len(result.actions))
     tables = [table for table in (result.q, result.v, result.visits) if table is not None]
-    if len(tables) < 2 or any(table.ndim < 2 or table.shape != shape[: table.ndim] for table in tables):
+    others = [*result.tables.values(), *result.snapshots.values(), *result.instances.values()]
+    if result.policy is not None:
+        others.append(result.policy)
+        tables.append(result.policy[:, 0] if result.policy.ndim == 4 else result.policy)
+    if len(tables) < 2 and result.headline != "train_return":
+        raise ValueError("tables.npz lacks what was learned")
+    if any(array.shape[:1] != shape[:1] or array.dtype.kind not in "fiub" for array in others):
+        raise ValueError("an array does not hold numbers for each trial")
+    if any(table.ndim < 2 or table.shape != shape[: table.ndim] for table in tables):
         raise ValueError("tables.npz does not fit the run's trials, states and actions")
     if any(array.dtype.kind not in "fiu" for array in [*tables, result.curves.to_numpy()]):
         raise ValueError("a table holds something other than numbers")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcexp.files.digests import digest
-from mcexp.keys import flattened
+from mcexp.keys import flattened, metric_settings
 from mcexp.record import presets
 
 LEADING = ("env", "schedule", "policy", "algorithm")  # always named, first what is most often swept
@@ -19,13 +19,14 @@ def run_name(config: Mapping[str, Any]) -> str:
     Two configs cannot differ without one of them leaving a default, so a sweep's names all differ.
     """
     words = [_option(key, config[key]) for key in LEADING if isinstance(config.get(key), dict)]
-    for key in sorted((key for key in config if key not in LEADING), key=_position):
+    for key in sorted((key for key in config if key not in (*LEADING, "metric")), key=_position):
         value = config[key]
         if isinstance(value, dict):
             if (option := _option(key, value)) != presets.usual_option(key, config["algorithm"]["name"]):
                 words.append(f"{key}={option}")
         elif value != presets.top_level().get(key):
             words.append(f"{key}={_short(value, LONGEST_VALUE)}")
+    words += [f"{key}={_short(value, LONGEST_VALUE)}" for key, value in metric_settings(config).items()]
     return _short(" ".join(words), LONGEST_NAME)
 
 

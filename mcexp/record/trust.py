@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcexp.keys import PARTS
+from mcexp.keys import part_nodes
 from mcexp.record import presets
 
 # Gymnasium's other environments take file names or import further packages.
@@ -12,11 +12,10 @@ TABULAR_GYMNASIUM = "gymnasium.envs.toy_text."
 
 def foreign_code(config: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that needs trust, as `key=value`. Nothing that the config names is imported."""
-    for group in PARTS:
-        if isinstance(node := config.get(group), Mapping):
-            own = [presets.own_function(group, option, node) for option in presets.options(group)]
-            if node.get("_target_") not in own:
-                yield f"{group}._target_={node.get('_target_')!r}"
+    for key, node in part_nodes(config).items():
+        group = key.partition(".")[0]
+        if node.get("_target_") not in [presets.own_function(group, option, node) for option in presets.options(group)]:
+            yield f"{key}._target_={node.get('_target_')!r}"
     if config["env"].get("_target_") == presets.preset("env", "gymnasium")["_target_"]:
         yield from _foreign_gymnasium(config["env"])
 

@@ -1,10 +1,12 @@
 """Finished batches, in any order, into one Result."""
 
+from typing import Any
+
 import numpy as np
 
 from mcexp.mdp.task import Task
-from mcexp.result import Batch, Result
-from mcexp.runner.batch import CURVE
+from mcexp.result import Batch, Reference, Result
+from mcexp.runner.batch import CURVE, INSTANCE, SNAPSHOT, TABLE
 from mcexp.runner.doubts import doubts
 from mcexp.runner.experiment import Experiment
 
@@ -28,30 +30,39 @@ class Collector:
         import pandas as pd
 
         experiment, arrays = self._experiment, self._arrays
-        task, learns_q = experiment.program.task, experiment.program.switches.learns_q
-        legal, table, visits = task.legal[: len(task.states)], arrays["table"], arrays["visits"]
-        terminal = np.asarray(~legal.any(axis=1))
-        notes = list(doubts(experiment, arrays))
-        if learns_q:
-            table[:, ~legal] = np.nan
-        table[:, terminal] = 0
-        curves = {name.removeprefix(CURVE): rows.ravel() for name, rows in arrays.items() if name.startswith(CURVE)}
-        on_track = task.layout and task.layout.kind == "track" and experiment.program.switches.control
+        task, instances = experiment.program.task, self._named(INSTANCE)
+        terminal, reference = np.asarray(~task.legal[: len(task.states)].any(axis=1)), experiment.truth.reference
+        layout = task.layout
+        if instances:
+            terminal = np.asarray(instances["terminal"].all(axis=0))
+            layout = layout if arrays["same_layout"].all() else None
+            means: dict[str, Any] = {name: float(rows.mean()) for name, rows in instances.items() if rows.ndim == 1}
+            reference = Reference(**means)
+        curves = {name: rows.ravel() for name, rows in self._named(CURVE).items()}
+        on_track = layout and layout.kind == "track" and task.model and not experiment.program.varies
+        ranks = arrays.get("policy", arrays.get("q")) if on_track and experiment.program.switches.control else None
         return Result(
             config=experiment.config,
             states=list(task.states),
             actions=list(task.actions),
-            q=table if learns_q else None,
-            v=None if learns_q else table[:, :, 0],
-            visits=visits if learns_q else visits[:, :, 0],
+            q=arrays.get("q"),
+            v=arrays.get("v"),
+            visits=arrays["visits"],
             curves=pd.DataFrame({"trial": arrays["trial"].repeat(len(experiment.checkpoints)), **curves}),
             fingerprints=arrays["fingerprints"],
             terminal=terminal,
-            reference=experiment.truth.reference,
-            layout=task.layout,
-            paths=greedy_paths(task, table[0]) if on_track else [],
-            notes=notes,
+            reference=reference,
+            layout=layout,
+            paths=[] if ranks is None else greedy_paths(task, ranks[0, 0] if ranks.ndim == 4 else ranks[0]),
+            notes=list(doubts(experiment, arrays)),
+            policy=arrays.get("policy"),
+            tables=self._named(TABLE),
+            snapshots=self._named(SNAPSHOT),
+            instances=instances,
         )
+
+    def _named(self, prefix: str) -> Batch:
+        return {name.removeprefix(prefix): rows for name, rows in self._arrays.items() if name.startswith(prefix)}
 
 
 def greedy_paths(task: Task, q: np.ndarray) -> list[list[int]]:

@@ -1,26 +1,63 @@
 """How much memory a run takes, so that one that cannot fit is refused before it starts."""
 
+from math import prod
+
+from mcexp.engine.program import Program
 from mcexp.errors import McexpError
-from mcexp.mdp.task import Task
 from mcexp.runner.memory import usable_memory
 
 PER_STEP = 56  # bytes of an episode's buffer
 PER_WORKING_ENTRY = 96  # a table entry while it is learned and scored
 PER_KEPT_ENTRY = 32  # value and visits, in the result and on their way to the store
 PER_CHECKPOINT = 400  # a row of curves, likewise
+PER_NUMBER = 8
+COPIES = 2  # of any other table: in the result or at work, and on its way to the store or to a metric
+PER_DRAWN_OUTCOME, PER_DRAWN_TASK = 200, 20_000  # a trial's own model, solved and ready to draw from
 
 
-def working_bytes(task: Task) -> int:
+def working_bytes(program: Program) -> int:
     """What one trial holds while it is played."""
-    return PER_STEP * task.max_steps + PER_WORKING_ENTRY * task.n_states * task.n_actions
+    task = program.task
+    numbers = sum(prod(table.size) for table in program.tables.values()) + _policy_numbers(program)
+    own_model = PER_DRAWN_TASK + PER_DRAWN_OUTCOME * len(task.model.reward) if task.model and program.drawn else 0
+    return PER_STEP * task.max_steps + PER_WORKING_ENTRY * task.legal.size + COPIES * PER_NUMBER * numbers + own_model
 
 
-def check_memory(task: Task, trials: int, checkpoints: int, workers: int) -> None:
-    tables = trials * PER_KEPT_ENTRY * task.n_states * task.n_actions
+def snapshot_bytes(program: Program) -> int:
+    """Of one trial at one checkpoint."""
+    entries = program.task.legal.size if program.method.learn == "q" else program.task.n_states
+    return 2 * PER_NUMBER * entries + _kept_bytes(program)
+
+
+def _kept_bytes(program: Program) -> int:
+    kept = sum(prod(table.size) for table in program.tables.values() if table.kept)
+    return PER_NUMBER * (kept + _policy_numbers(program))
+
+
+def _policy_numbers(program: Program) -> int:
+    policy, task = program.method.rule.get("policy"), program.task
+    return task.legal.size * (task.max_steps if policy.takes("t") else 1) if policy else 0
+
+
+def _large_table(program: Program) -> str:
+    """A remark on the largest table, if it dwarfs the usual ones."""
+    sizes = {key.rpartition(".")[2]: table.size for key, table in program.tables.items()}
+    name = max(sizes, key=lambda name: prod(sizes[name]), default="")
+    if not name or prod(sizes[name]) <= 4 * (program.task.legal.size + program.task.max_steps):
+        return ""
+    shape = " x ".join(f"{length:,}" for length in sizes[name])
+    return f" (the table `{name}` of {program.method.update.function.__name__} is {shape})"
+
+
+def check_memory(program: Program, trials: int, checkpoints: int, workers: int, snapshots: bool = False) -> None:
+    table, kept = _large_table(program), PER_KEPT_ENTRY * program.task.legal.size + COPIES * _kept_bytes(program)
+    timed = any("time" in shape.axes for part in program.parts.values() for shape in part.tables.values())
+    snapshot = snapshots * COPIES * snapshot_bytes(program)
     needs = {
-        "trials, or use a smaller model": tables,
+        f"trials{' or env.max_steps' * timed}, or use a smaller model{table}": trials * kept,
         "trials or checkpoints": trials * checkpoints * PER_CHECKPOINT,
-        "workers or env.max_steps": min(workers, trials) * working_bytes(task),
+        f"workers or env.max_steps{table}": min(workers, trials) * working_bytes(program),
+        "trials or checkpoints, or leave out snapshots=true": trials * checkpoints * snapshot,
     }
     available = usable_memory()
     if sum(needs.values()) > available / 2:

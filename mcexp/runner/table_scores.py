@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Flags, Floats
 from mcexp.jit import kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -11,27 +11,28 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel
 def compare_tables(
-    values: Floats,
-    words: NDArray[np.uint64],
-    visits: NDArray[np.int64],
-    scored: NDArray[np.uint64],
-    truth: Floats,
-    errors: Floats,
-    coverage: Floats,
-    fingerprints: NDArray[np.uint64],
+    values: Floats, visits: NDArray[np.int64], scored: Flags, truth: Floats, errors: Floats, coverage: Floats
 ) -> None:
-    """For each flattened table: its RMS error and visited share over `scored`, and a hash of its `words`."""
+    """For each flattened table: its RMS error and visited share over `scored`. All may share one truth."""
     for trial in range(len(values)):
-        squares, visited = 0.0, 0
-        for k in range(len(scored)):
-            squares += (values[trial, scored[k]] - truth[k]) ** 2
-            visited += visits[trial, scored[k]] > 0
-        errors[trial], coverage[trial] = np.sqrt(squares / len(scored)), visited / len(scored)
-        fingerprint, factor = np.uint64(0), GOLDEN
+        counts, exact = scored[trial % len(scored)], truth[trial % len(truth)]
+        squares, visited, size = 0.0, 0, 0
+        for k in range(len(counts)):
+            squares += (values[trial, k] - exact[k]) ** 2 if counts[k] else 0.0
+            visited += counts[k] & (visits[trial, k] > 0)
+            size += counts[k]
+        errors[trial], coverage[trial] = np.sqrt(squares / size), visited / size
+
+
+@kernel
+def add_fingerprints(words: NDArray[np.uint64], first: int, fingerprints: NDArray[np.uint64]) -> None:
+    """Add a hash of each flattened table, whose words follow `first` others."""
+    for trial in range(len(words)):
+        fingerprint, factor = np.uint64(0), GOLDEN * np.uint64(2 * first + 1)
         for word in words[trial]:
             fingerprint += (word ^ (word >> np.uint64(32))) * factor
             factor += GOLDEN + GOLDEN
-        fingerprints[trial] = fingerprint
+        fingerprints[trial] += fingerprint
 
 
 @kernel
@@ -63,14 +64,16 @@ def follow_greedy(
 
 @kernel
 def start_estimates(q: Floats, policies: Floats, starts: NDArray[np.int64], chances: Floats, estimates: Floats) -> None:
-    """The mean of Q over the start states and a policy: each trial's own, or one for all."""
+    """The mean of Q over the start states and a policy's first step. All trials may share either."""
     for trial in range(len(q)):
-        policy, estimate = policies[trial % len(policies)], 0.0
+        policy, chance, estimate = policies[trial % len(policies), 0], chances[trial % len(chances)], 0.0
         for k in range(len(starts)):
             value = total = 0.0
             for action in range(q.shape[2]):
-                if policy[starts[k], action] > 0:
-                    value += policy[starts[k], action] * q[trial, starts[k], action]
-                    total += policy[starts[k], action]
-            estimate += chances[k] * value / total
+                weight = policy[starts[k], action] if q.shape[2] > 1 else 1.0
+                if weight > 0:
+                    value += weight * q[trial, starts[k], action]
+                    total += weight
+            if chance[k] > 0:
+                estimate += chance[k] * value / total
         estimates[trial] = estimate

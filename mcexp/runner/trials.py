@@ -15,7 +15,7 @@ from mcexp.runner.batch import Pace, run_batch
 from mcexp.runner.collect import Collector
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.scoring import rollout_method
-from mcexp.runner.sizes import working_bytes
+from mcexp.runner.sizes import snapshot_bytes, working_bytes
 
 # A batch is large enough that Python's work at a checkpoint vanishes beside the training before it,
 # and small enough to stay in cache and to finish, and so be saved, often.
@@ -51,8 +51,9 @@ def run_trials(
 def plan_batches(experiment: Experiment, trials: Sequence[int]) -> list[range]:
     """Runs of consecutive trials, about equal, in a number that the workers share evenly."""
     program, window = experiment.program, experiment.checkpoints[-1] / len(experiment.checkpoints)
-    size = min(math.ceil(WINDOW[experiment.unit] / window), BATCH_BYTES // working_bytes(program.task))
-    if isinstance(program.task.dynamics, Live) or not size:
+    snapshots = len(experiment.checkpoints) * snapshot_bytes(program) if experiment.config.get("snapshots") else 0
+    size = min(math.ceil(WINDOW[experiment.unit] / window), BATCH_BYTES // (working_bytes(program) + snapshots))
+    if isinstance(program.task.dynamics, Live) or (program.drawn and not program.task.model) or not size:
         size = 1
     count = experiment.workers * math.ceil(len(trials) / (size * experiment.workers))
     cuts = {len(trials) * k // count for k in range(1, count)} | set(np.flatnonzero(np.diff(trials) > 1) + 1)

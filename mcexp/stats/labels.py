@@ -5,19 +5,32 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from mcexp.keys import flattened
+from mcexp.keys import flattened, metric_settings, unstored
 from mcexp.text import printable
 
 Flat = dict[str, Any]  # keys as they are typed on the command line: "schedule", "schedule.value"
 
-GROUPS = ("env", "algorithm", "policy", "schedule", "step_size", "exploration", "behaviour")
+GROUPS = (
+    "env",
+    "algorithm",
+    "policy",
+    "schedule",
+    "step_size",
+    "exploration",
+    "behaviour",
+    "features",
+    "start_weights",
+)
 BARE = ("env", "algorithm")  # their options' names need no introduction
 LAST = ("checkpoints", "spacing", "version", "code")
 
 
 def as_typed(config: Mapping[str, Any]) -> Flat:
+    """What is only measured or kept is left out, but for a metric's settings."""
     flat: Flat = {}
-    for key, value in flattened(config).items():
+    trained = {key: value for key, value in config.items() if key not in ("metrics", "metric", "snapshots")}
+    trained |= {key: {**node, **(unstored(node) | node)} for key, node in trained.items() if isinstance(node, dict)}
+    for key, value in (flattened(trained) | flattened(metric_settings(config))).items():
         group, _, name = key.partition(".")
         flat[group if name == "name" else key] = (
             json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value

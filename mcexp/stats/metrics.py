@@ -1,56 +1,14 @@
-"""What each metric is called, which way is better, and the exact value it should approach."""
+"""A metric's interval, and the exact values that it should approach."""
 
 import math
 
 import numpy as np
 
 from mcexp.result import Reference, Result
+from mcexp.stats.declared import EXACT_RETURNS, RETURNS, declared
 from mcexp.stats.intervals import Interval, curve_interval
 
-TITLES = {
-    "train_return": "Return while learning",
-    "greedy_return": "Exact return of the greedy policy",
-    "rollout_return": "Estimated return of the greedy policy",
-    "regret": "Regret",
-    "value_rmse": "RMS error of the values",
-    "start_value": "Estimated value at the start",
-    "start_squared_error": "Squared error at the start",
-    "episode_length": "Steps per episode",
-    "truncated_share": "Share of episodes capped",
-    "coverage": "Share of the table visited",
-    "epsilon": "Exploration parameter",
-    "effective_sample_size": "Effective sample size",
-}
-SHORT_TITLES = {
-    "train_return": "Training return",
-    "greedy_return": "Greedy return",
-    "rollout_return": "Estimated return",
-    "value_rmse": "RMS error",
-    "start_value": "Start value",
-    "start_squared_error": "Squared error",
-    "truncated_share": "Share capped",
-    "coverage": "Share visited",
-    "epsilon": "Exploration",
-    "effective_sample_size": "Effective size",
-}
-RETURNS = ("greedy_return", "rollout_return", "train_return")
-ERRORS = ("regret", "value_rmse", "start_squared_error")
-SHARES = ("truncated_share", "coverage")
-SIZES = ("episode_length", "effective_sample_size", "epsilon")
 AXES = {"episode": "Episodes", "steps": "Environment steps"}
-
-
-def title(metric: str) -> str:
-    return TITLES.get(metric, metric)
-
-
-def axis_title(metric: str) -> str:
-    return SHORT_TITLES.get(metric, title(metric))
-
-
-def direction(metric: str) -> int:
-    """+1 if more is better, -1 if less is, and 0 for a metric that ranks nothing."""
-    return (metric in RETURNS) - (metric in ERRORS)
 
 
 def metric_interval(result: Result, metric: str) -> Interval:
@@ -61,15 +19,15 @@ def metric_interval(result: Result, metric: str) -> Interval:
 
 def possible(interval: Interval, result: Result, metric: str) -> Interval:
     """An interval less what the metric can never be, such as a negative regret. That costs no coverage."""
-    best = result.reference.optimal_return
-    least = 0.0 if metric in (*ERRORS, *SHARES, *SIZES) else -math.inf
-    most = 1.0 if metric in SHARES else best if metric == "greedy_return" and best is not None else math.inf
+    *_, least, most = declared(result.config, metric)
+    if metric in EXACT_RETURNS and result.reference.optimal_return is not None and not result.varies:
+        most = result.reference.optimal_return
     mean, low, high = interval
     return Interval(mean, np.minimum(np.maximum(low, least), mean), np.maximum(np.minimum(high, most), mean))
 
 
 def landmarks(result: Result, metric: str) -> dict[str, float]:
-    """The exact values that belong beside a metric, by label."""
+    """The exact values that belong beside a metric's final value, by label."""
     reference = result.reference
     control = result.config["algorithm"]["goal"] == "control"
     if metric == "start_value" and reference.start_value is not None:
@@ -81,6 +39,13 @@ def landmarks(result: Result, metric: str) -> dict[str, float]:
         stationary = {"policy=optimal": reference.optimal_return - floor} if floor else {}
         return {"optimum": reference.optimal_return, **stationary}
     return {"policy=optimal": floor} if metric == "regret" and floor else {}
+
+
+def moving_landmark(result: Result, metric: str) -> tuple[str, str] | None:
+    """Where the task varies: the label of a metric's landmark, and the column that follows it through training."""
+    column = "true_start_value" if metric == "start_value" else "optimal_return" if metric in RETURNS else ""
+    labels = list(landmarks(result, metric))
+    return (labels[0], column) if labels and column in result.curves else None
 
 
 def _regret_floor(reference: Reference) -> float:

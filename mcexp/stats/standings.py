@@ -9,6 +9,7 @@ import numpy as np
 
 from mcexp.arrays import Floats
 from mcexp.errors import McexpError
+from mcexp.result import CURVE_KEYS
 from mcexp.stats import metrics
 from mcexp.stats.comparison import (
     Difference,
@@ -18,6 +19,7 @@ from mcexp.stats.comparison import (
     probability_above,
     unpaired_difference,
 )
+from mcexp.stats.declared import RETURNS, Metric, declared
 from mcexp.stats.intervals import Interval, Reach, final_reach, mean_interval, tolerance_interval
 from mcexp.stats.labels import label
 from mcexp.stats.study import Arm, Problem, Study
@@ -48,9 +50,13 @@ class Standing:
     baseline: Row | None
 
     @property
+    def about(self) -> Metric:
+        return declared(self.rows[-1].arm.config, self.metric)
+
+    @property
     def ranked(self) -> list[Row]:
         """Best mean first; in their own order if the metric ranks nothing."""
-        sign = metrics.direction(self.metric)
+        sign = self.about.direction
         means = np.array([row.interval.mean for row in self.rows])
         return [self.rows[i] for i in np.argsort(-sign * means, kind="stable")] if sign else self.rows
 
@@ -81,11 +87,11 @@ def standings(study: Study, wanted: Sequence[str] = (), baseline: str | None = N
     """By metric, the standing of each problem that measures it. By default each problem has its headline."""
     tables: dict[str, list[Standing]] = {metric: [] for metric in wanted}
     for problem in study.problems:
-        for metric in wanted or [problem.example.headline]:
+        for metric in wanted or dict.fromkeys(arm.headline for arm in problem.arms):
             if problem.measuring(metric):
                 tables.setdefault(metric, []).append(_standing(problem, metric, baseline))
     if missing := [metric for metric, found in tables.items() if not found]:
-        known = dict.fromkeys(metric for arm in study.arms for metric in arm.example.metrics)
+        known = dict.fromkeys(metric for arm in study.arms for metric in arm.curves if metric not in CURVE_KEYS)
         raise McexpError(f"these runs have no metric {missing[0]!r}: choose from {', '.join(known)}")
     if baseline and not any(arm.answers_to(baseline) for arm in study.arms):
         raise McexpError(f"no run fits the baseline {baseline!r}: choose from {_some(study.arms)}")
@@ -100,7 +106,8 @@ def _standing(problem: Problem, metric: str, baseline: str | None) -> Standing:
         interval = metrics.possible(mean_interval(arm.finals(metric), reach=reach), arm.example, metric)
         rows.append(Row(arm, finals, reach, interval, tolerance_interval(finals)))
     base = _baseline(rows, baseline) if len(rows) > 1 and not problem.confirmation else None
-    standing, sign = Standing(problem, metric, rows, base), metrics.direction(metric)
+    standing = Standing(problem, metric, rows, base)
+    sign = standing.about.direction
     if base is not None:
         compared = [(row, found) for row in rows if row is not base and (found := _difference(row, base, metric))]
         for (row, found), p in zip(compared, holm([found.p for _, found in compared]), strict=True):
@@ -108,7 +115,7 @@ def _standing(problem: Problem, metric: str, baseline: str | None) -> Standing:
             if sign:
                 row.improvement = probability_above(sign * row.finals, sign * base.finals)
     if sign and len(rows) > 1:
-        standing.ranked[0].bold = _beats_all(standing.ranked, metric)
+        standing.ranked[0].bold = _beats_all(standing.ranked, metric, sign)
     return standing
 
 
@@ -144,13 +151,12 @@ def _difference(row: Row, other: Row, metric: str) -> Difference | None:
     return paired_difference(np.array([first[t] for t in shared]), np.array([second[t] for t in shared]), reaches)
 
 
-def _beats_all(ranked: list[Row], metric: str) -> bool:
+def _beats_all(ranked: list[Row], metric: str, sign: int) -> bool:
     """Whether the first row is shown to beat every other.
 
     The data chose that row, so its tests are corrected as members of the family of all pairs.
     """
     found = [_difference(ranked[0], row, metric) for row in ranked[1:]]
-    sign = metrics.direction(metric)
     clear = [d.p for d in found if d is not None and sign * d.mean > 0]
     untested = [1.0] * (math.comb(len(ranked), 2) - len(clear))
     return len(clear) == len(found) and bool((holm(clear + untested)[: len(clear)] < LEVEL).all())
@@ -162,7 +168,7 @@ def aggregates(study: Study, tables: dict[str, list[Standing]]) -> list[Aggregat
     groups: dict[tuple[str, str], list[Standing]] = defaultdict(list)
     for metric, found in tables.items():
         for standing in found:
-            if metric in metrics.RETURNS and _scale(standing.problem) and not standing.problem.confirmation:
+            if metric in RETURNS and _scale(standing.problem) and not standing.problem.confirmation:
                 groups[metric, label(standing.problem.settings, keys)].append(standing)
     made = [_aggregate(metric, name, members) for (metric, name), members in groups.items() if len(members) > 1]
     return [aggregate for aggregate in made if aggregate.scores]

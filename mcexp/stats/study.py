@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from mcexp.stats.labels import Flat, as_typed, in_order, is_number, label, match
 # These settings say what the problem is. All others say how to go about it.
 PROBLEM_GROUPS = ("env", "policy", "episodes", "steps")
 PROBLEM_KEYS = ("algorithm.goal", "algorithm.learn", "version")
+MEANS = {"optimal_return": "optimal_return", "start_value": "true_start_value"}  # fields of Reference, and columns
 DIGITS = 8  # of a digest, in a label
 
 
@@ -39,20 +41,41 @@ class Arm:
     curves: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # by column: [trial, checkpoint]
     notes: list[str] = field(default_factory=list)
     label: str = ""
+    config: dict[str, Any] = field(default_factory=dict)  # the declarations of all its runs' metrics
 
     def add(self, result: Result) -> None:
         """Its trials take the place of any with the same seed and number."""
         fresh = [(result.config["seed"], trial) for trial in range(len(result.visits))]
-        repeated = set(fresh)
+        places, repeated = {trial: n for n, trial in enumerate(self.trials)}, set(fresh)
         kept = [n for n, trial in enumerate(self.trials) if trial not in repeated]
         if not kept:
             self.example, self.notes = _first_trial(result), []
+        self.config = {"metric": self.config.get("metric", {}) | result.config.get("metric", {})}
         self.trials = [self.trials[n] for n in kept] + fresh
         self.sources = [self.sources[n] for n in kept] + [result.run_id or ""] * len(fresh)
         self.notes = list(dict.fromkeys(self.notes + result.notes))
-        for column in result.curves.columns.drop("trial"):
-            rows = result.by_trial(column)
-            self.curves[column] = np.concatenate([self.curves.get(column, rows)[kept], rows])
+        unmeasured = np.full((len(places) + 1, result.fingerprints.shape[1]), np.nan)
+        for column in dict.fromkeys([*self.curves, *result.curves.columns.drop("trial")]):
+            before = np.vstack([self.curves[column], unmeasured[-1:]]) if column in self.curves else unmeasured
+            # A metric that only an earlier run of a trial asked for still holds, since the trial is the same.
+            rows = result.by_trial(column) if column in result.curves else before[[places.get(t, -1) for t in fresh]]
+            self.curves[column] = np.concatenate([before[kept], rows])
+        if result.instances:  # the family's answers are means over all these trials
+            means: dict[str, Any] = {
+                name: float(self.finals(column).mean()) for name, column in MEANS.items() if column in self.curves
+            }
+            if (
+                best := result.reference.optimal_return
+            ) is not None and result.reference.optimal_policy_return is not None:
+                means["optimal_policy_return"] = means["optimal_return"] - (
+                    best - result.reference.optimal_policy_return
+                )
+            self.example.reference = replace(result.reference, **means)
+
+    @property
+    def headline(self) -> str:
+        is_shared = self.example.headline == "greedy_return" and "policy_return" in self.curves
+        return "policy_return" if is_shared else self.example.headline
 
     def finals(self, metric: str) -> NDArray[np.float64]:
         return self.curves[metric][:, -1]
@@ -106,7 +129,11 @@ def study_of(runs: Iterable[Run], names: Mapping[str, str] | None = None, spare_
     A name that fits no row is refused, unless `spare_names` are expected.
     """
     grouped: dict[Hashable, list[Arm]] = defaultdict(list)
-    for arm in _sorted(_pooled(runs)):
+    pooled = _sorted(_pooled(runs))
+    if any("policy_return" in arm.curves for arm in pooled):  # a greedy policy is ranked with the other learned ones
+        for arm in (arm for arm in pooled if "greedy_return" in arm.curves):
+            arm.curves["policy_return"] = arm.curves["greedy_return"]
+    for arm in pooled:
         grouped[
             frozenset(problem_settings(arm.settings).items()), _exact_answers(arm.example), arm.confirmation
         ].append(arm)
@@ -146,7 +173,12 @@ def _pooled(runs: Iterable[Run]) -> list[Arm]:
     """Runs are taken one at a time, so that only their curves are kept."""
     arms: dict[Hashable, Arm] = {}
     names: dict[Hashable, dict[str, str]] = defaultdict(dict)
+    versions: dict[str, str] = {}
     for run in runs:
+        for key, version in run.built.items():
+            if key.startswith("metric.") and versions.setdefault(key, version) != version:
+                versions[key] = version
+                _forget(key.removeprefix("metric."), arms.values())
         settings = as_typed(run.result.config) | {"version": run.task[:DIGITS], "code": run.code[:DIGITS]}
         del settings["seed"], settings["trials"]
         for key, (context, contents) in _files_of(run, settings).items():
@@ -159,6 +191,12 @@ def _pooled(runs: Iterable[Run]) -> list[Arm]:
         identity = frozenset(settings.items()), run.code, run.task, run.confirmation
         arms.setdefault(identity, Arm(settings, run.result, run.confirmation)).add(run.result)
     return list(arms.values())
+
+
+def _forget(metric: str, arms: Iterable[Arm]) -> None:
+    for arm in arms:
+        if arm.curves.pop(metric, None) is not None:
+            arm.notes.append(f"An earlier version of the metric {metric} is left out; run those jobs again.")
 
 
 def _files_of(run: Run, settings: Flat) -> dict[str, tuple[Hashable, str]]:
@@ -184,14 +222,15 @@ def _sorted(arms: list[Arm]) -> list[Arm]:
 
 
 def _first_trial(result: Result) -> Result:
-    tables = {name: getattr(result, name) for name in ("q", "v", "visits", "fingerprints")}
+    tables = {name: getattr(result, name) for name in ("q", "v", "visits", "fingerprints", "policy")}
     firsts = {name: table[:1].copy() for name, table in tables.items() if table is not None}
+    firsts |= {"tables": {}, "snapshots": {}, "instances": {name: rows[:1] for name, rows in result.instances.items()}}
     return replace(result, curves=result.curves.iloc[: result.fingerprints.shape[1]].copy(), **firsts)
 
 
 def _exact_answers(result: Result) -> Hashable:
     """These differ between equal settings if a release of mcexp has corrected them."""
-    answers = result.reference.optimal_return, result.reference.start_value
+    answers = () if result.instances else (result.reference.optimal_return, result.reference.start_value)
     return len(result.states), *(None if value is None else f"{round(value, 9):z.6g}" for value in answers)
 
 

@@ -128,12 +128,18 @@ def test_what_was_fine_or_was_chosen_keeps_its_config(line):
 )
 def test_a_cap_in_any_file_of_the_users_is_their_choice(name, text, words):
     write(name, text)
-    assert not settings_from(f"env=cliff {PREDICT} {words}".split()).open_keys
+    assert "env.max_steps" not in settings_from(f"env=cliff {PREDICT} {words}".split()).open_keys
 
 
 def test_a_users_file_that_leaves_the_cap_alone_leaves_it_open():
     write("conf/env/icy.yaml", "defaults: [cliff, _self_]\nslippery: true")
-    assert settings_from(["env=icy", PREDICT]).open_keys == {"env.max_steps"}
+    assert "env.max_steps" in settings_from(["env=icy", PREDICT]).open_keys
+
+
+@pytest.mark.parametrize("cap", ["", "env.max_steps=30"])
+def test_with_no_finite_values_prediction_aims_at_the_return_within_the_cap(cap):
+    assert stored(f"env=river_swim {PREDICT} {cap}")["algorithm"]["truncation"] == "cut"
+    assert stored(f"env=river_swim {PREDICT} {cap} env.gamma=0.9")["algorithm"]["truncation"] == "bootstrap"
 
 
 def test_a_schedule_that_the_user_chose_is_kept():
@@ -183,3 +189,12 @@ def test_off_policy_control_learns_where_steps_cost(line, floor):
     result = run(f"episodes=5000 {line} {CONTROL} trials=3 {SMALL}")
     assert np.median(final(result, result.headline)) > floor
     assert not any("cap" in note for note in result.notes if "never terminate" not in note)
+
+
+@pytest.mark.parametrize("algorithm", ["gradient_mc", "linear_td"])
+def test_large_features_get_steps_that_do_not_overshoot(algorithm):
+    np.save("x.npy", [[1, 30 * state] for state in range(5)])
+    line = f"env=random_walk algorithm={algorithm} features=file features.path=x.npy"
+    errors = run(f"{line} trials=2 episodes=200 debug=true").curves.value_rmse
+    assert errors.max() < 0.56  # that of weights of 0
+    assert stored(f"env=boyan algorithm={algorithm}")["step_size"]["name"] == "polynomial"

@@ -38,7 +38,7 @@ def configs(line):
     ("words", "message"),
     [
         ("step_size=constant step_size.value=0.1,0.2", "step_size does not apply to algorithm=rule, which never"),
-        ("step_size=sample_average,harmonic", "never calls `learn`"),
+        ("step_size=sample_average,harmonic", "never asks for a step size"),
         ("algorithm.visit=first,every", "never reads `episode.visits`"),
         ("algorithm.truncation=cut", "never looks past"),
         ("algorithm.lam=0.1,0.2", "never uses its argument `lam`"),

@@ -37,6 +37,55 @@ def test_normal_numbers_are_normal_out_to_the_tails():
     assert stats.chisquare(np.histogram(normals, edges)[0], expected).pvalue > 1e-3
 
 
+def fill_shaped(stream, shapes, gammas, betas, shares):
+    for i in range(len(gammas)):
+        gammas[i] = rng.gamma(stream, shapes[0])
+        betas[i] = rng.beta(stream, shapes[0], shapes[1])
+        rng.dirichlet(stream, shapes, shares[i])
+
+
+def shaped(*shapes, n=100_000):
+    """Draws from Gamma(first shape), Beta(first, second) and Dirichlet(all)."""
+    arguments = rng.streams(0, range(1))[0], np.array(shapes, float), *np.empty((2, n)), np.empty((n, len(shapes)))
+    compiled(fill_shaped, {}, arguments)(*arguments)
+    return arguments[2:]
+
+
+def assert_follows(samples, distribution):
+    tail = np.array([1e-4, 1e-3, 1e-2])
+    chances = np.array([0, *tail, *np.linspace(0.05, 0.95, 19), *(1 - tail[::-1]), 1])
+    counts = np.histogram(distribution.cdf(samples), chances)[0]
+    assert stats.chisquare(counts, np.diff(chances) * len(samples)).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("shape", [0.02, 1 / 6, 0.999, 1, 2.5, 40, 1e6])
+def test_gamma_numbers(shape):
+    assert_follows(shaped(shape, 1)[0], stats.gamma(shape))
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.05, 0.4), (0.5, 0.5), (1, 1), (0.2, 300), (5, 2), (1e5, 3e5)])
+def test_beta_numbers(a, b):
+    assert_follows(shaped(a, b)[1], stats.beta(a, b))
+
+
+@pytest.mark.parametrize("shapes", [[1 / 6] * 6, [0.05, 1, 2, 7], [1e4, 0.2, 3e4, 500]])
+def test_dirichlet_shares_have_beta_margins_and_independent_splits(shapes):
+    shares = shaped(*shapes)[2]
+    np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=0, atol=1e-15)
+    for share, shape in zip(shares.T, shapes, strict=True):
+        assert_follows(share, stats.beta(shape, sum(shapes) - shape))
+    split = shares[:, 1] / shares[:, 1:].sum(axis=1)
+    assert_follows(split, stats.beta(shapes[1], sum(shapes[2:])))
+    assert stats.spearmanr(shares[:, 0], split).pvalue > 1e-4
+
+
+def test_shapes_so_small_that_gamma_numbers_underflow_still_share_fairly():
+    _, betas, shares = shaped(1e-4, 3e-4, 0, 4e-4, n=20_000)
+    assert stats.binomtest((betas > 0.5).sum(), len(betas), 1 / 4).pvalue > 1e-4
+    assert (shares[:, 2] == 0).all()
+    assert stats.chisquare(np.bincount(shares.argmax(axis=1))[[0, 1, 3]], [2500, 7500, 10_000]).pvalue > 1e-4
+
+
 def test_a_stream_depends_on_seed_trial_and_position_alone():
     assert (rng.streams(3, range(10))[4:7] == rng.streams(3, range(4, 7))).all()
     words = [rng.streams(seed, range(50), position) for seed in (0, 1, 2**64 - 1) for position in (0, 1, 10**15)]

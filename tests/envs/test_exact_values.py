@@ -136,7 +136,8 @@ def test_infinite_variance_is_worth_one_to_the_left():
 def test_a_bandits_values_are_its_means():
     task = bandit(means=[0.5, -1, 2], noise=0.3)
     assert solve(task).q.tolist() == [[0.5, -1, 2]]
-    assert task.model.reward_noise == 0.3
+    assert task.model.reward_noise.tolist() == [0.3] * 3
+    assert not len(bandit(noise=0).model.reward_noise)
     drawn = solve(bandit(arms=4000)).q
     assert abs(drawn.mean()) < 4 / 4000**0.5  # four standard errors
     assert abs(drawn.std() - 1) < 4 / 8000**0.5

@@ -5,6 +5,7 @@ import pytest
 
 from mcexp import McexpError
 from mcexp.envs.file import from_file
+from mcexp.mdp.optimal import optimal_values
 from mcexp.mdp.solution import solve
 
 # pymdptoolbox's forest: wait or cut.
@@ -93,7 +94,7 @@ def test_an_absorbing_state_ends_the_episode():
 )
 def test_bad_arrays_are_refused_by_place(arrays, message):
     with pytest.raises(McexpError, match=message):
-        solve(from_arrays(**{"P": P, "R": R, **arrays}))
+        optimal_values(from_arrays(**{"P": P, "R": R, **arrays}))
 
 
 @pytest.mark.parametrize(

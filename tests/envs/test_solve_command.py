@@ -36,11 +36,27 @@ def test_a_policys_values(capsys):
     assert "-0.2772042 value of policy=stick_20 at the start, uncapped" in lines
 
 
+def test_without_values_the_capped_figures_are_printed_with_the_reason(capsys):
+    lines = printed(capsys, "env=river_swim")
+    assert "3.3972640 optimal return within the cap (optimal_return)" in lines
+    assert lines[-1].startswith("There are no uncapped values: state 0 has no finite value")
+    lines = printed(capsys, "env=cliff", "policy=always", "policy.action=up")
+    assert "-200.0000000 return of policy=always within the cap" in lines
+    assert "never ends from state (0, 0)" in lines[-1]
+    assert not any("gamma 1" in line for line in printed(capsys, "env=river_swim", "env.gamma=0.95"))
+
+
+def test_the_optimum_after_each_change(capsys):
+    lines = printed(capsys, "env=blocking_maze")
+    assert f"{0.95**9:.7f} optimal return within the cap (optimal_return)" in lines
+    assert f"{0.95**15:.7f} optimal return within the cap, after the change at 1,000" in lines
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         (["env=pi"], "needs a transition table"),
-        (["env=cliff", "policy=always", "policy.action=up"], "never ends from state (0, 0)"),
+        (["env=river_swim", "policy=optimal"], "state 0 has no finite value"),
         (["env=cliff", "policy=stick_20"], "is for blackjack"),
     ],
 )

@@ -5,47 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from mcexp.mdp.task import Live, Task
-from tests.support import train
-
-STATES, ACTIONS, GAMMA, CAP, EPSILON, ALPHA = 5, 3, 0.9, 12, 0.3, 0.1
-TARGET = np.random.default_rng(1).dirichlet(np.ones(ACTIONS), STATES)
-
-
-class Recorded:
-    """A random task with loops, which keeps its episodes as (state, action, reward, next state or None)."""
-
-    def __init__(self):
-        self.random, self.episodes = np.random.default_rng(0), []
-        self.moves = self.random.dirichlet(np.ones(STATES + 1), (STATES, ACTIONS))
-        self.rewards = self.random.normal(size=(STATES, ACTIONS))
-
-    def reset(self, seed):
-        self.state = int(self.random.integers(STATES))
-        self.episodes.append([])
-        return self.state
-
-    def step(self, action):
-        state, self.state = self.state, int(self.random.choice(STATES + 1, p=self.moves[self.state, action]))
-        reward, over = self.rewards[state, action] + self.random.normal(), self.state == STATES
-        self.episodes[-1].append((state, action, reward, None if over else self.state))
-        return self.state, reward, over, False
-
-
-def played(line, **changes):
-    world = Recorded()
-    task = Task(Live(lambda: world), range(STATES), range(ACTIONS), GAMMA, CAP)
-    q = train(task, line, 600, **changes).q
-    assert any(episode[-1][3] is not None for episode in world.episodes), "some episodes should be capped"
-    return q, world.episodes
-
-
-def greedy(row):
-    return (row == row.max()) / (row == row.max()).sum()
-
-
-def epsilon_greedy(row, epsilon):
-    return epsilon / ACTIONS + (1 - epsilon) * greedy(row)
+from tests.learning.recorded import ACTIONS, ALPHA, EPSILON, GAMMA, STATES, TARGET, epsilon_greedy, greedy, played
 
 
 def power(k):

@@ -16,10 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the generat
 
 def agent_with(values, random_ties=True):
     """One state. None marks an illegal action."""
-    shared = Shared(
-        *legal_lists(np.array([[v is not None for v in values]])), np.zeros((0, 0)), 1.0, 1, random_ties, False
-    )
-    agent = agent_of(fresh_memory(1, shared, True, 0.0, 2), 0, shared, True, True, None, ())
+    legal = np.array([[[value is not None for value in values]]])
+    shared = Shared(*legal_lists(legal), np.zeros((1, 0, 0)), 1.0, 1, random_ties, False)
+    agent = agent_of(fresh_memory(1, shared, True, 0.0), 0, shared, True, True, None, ())
     for action, value in enumerate(values):
         if value is not None:
             set_value(agent, 0, action, value)
@@ -44,7 +43,7 @@ SOFT = np.exp([0, 2, 1]) / np.exp([0, 2, 1]).sum()
 )
 def test_actions_probabilities_and_expectations_agree(rule, values, parameter, random_ties, expected):
     agent, stream, expected = agent_with(values, random_ties), streams(0, range(1))[0], np.array(expected)
-    tables = [agent.own[0]] if rule == "softmax" else []
+    tables = [np.zeros(agent.q.shape)] if rule == "softmax" else []
     choose, probability, expectation = (
         getattr(exploration, rule + end) for end in ("", "_probability", "_expectation")
     )
@@ -57,19 +56,19 @@ def test_actions_probabilities_and_expectations_agree(rule, values, parameter, r
 
 def test_ucb_tries_everything_and_then_follows_its_bound():
     values, stream = [0.0, None, 1.0, 0.5], streams(0, range(1))[0]
-    agent = agent_with(values)
-    assert sorted(exploration.ucb(agent, 0, stream, 2.0, *agent.own) for _ in range(3)) == [0, 2, 3]
+    agent, tables = agent_with(values), np.zeros((2, 1, 4))
+    assert sorted(exploration.ucb(agent, 0, stream, 2.0, *tables) for _ in range(3)) == [0, 2, 3]
     tries = {0: 1, 2: 1, 3: 1}
     for t in range(4, 200):
         best = max(tries, key=lambda a: values[a] + 2 * math.sqrt(math.log(t) / tries[a]))
-        assert exploration.ucb_expectation(agent, 0, 2.0, *agent.own) == values[best]
-        assert exploration.ucb(agent, 0, stream, 2.0, *agent.own) == best
+        assert exploration.ucb_expectation(agent, 0, 2.0, *tables) == values[best]
+        assert exploration.ucb(agent, 0, stream, 2.0, *tables) == best
         tries[best] += 1
 
 
 def test_ucb_breaks_ties_evenly():
     stream, agents = streams(0, range(1))[0], (agent_with([0, 0, 0]) for _ in range(900))
-    firsts = [exploration.ucb(agent, 0, stream, 1.0, *agent.own) for agent in agents]
+    firsts = [exploration.ucb(agent, 0, stream, 1.0, *np.zeros((2, 1, 3))) for agent in agents]
     assert stats.chisquare(np.bincount(firsts)).pvalue > 1e-3
 
 

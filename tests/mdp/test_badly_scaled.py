@@ -9,6 +9,7 @@ import pytest
 from mcexp import McexpError, finite_task
 from mcexp.envs.bandit import bandit
 from mcexp.mdp.iterative import iterate
+from mcexp.mdp.optimal import optimal_values
 from mcexp.mdp.solution import solve
 from tests.mdp.small_models import dense, random_task
 
@@ -36,7 +37,7 @@ def test_small_rewards_add_up_to_the_cap_beside_a_pit():
 
 def test_a_loop_that_pays_a_little_is_refused_beside_a_pit():
     with pytest.raises(McexpError, match="collects reward for ever"):
-        solve(finite_task([("a", "quit", 1, None, 0), ("a", "on", 1, "a", 1e-3), *PIT], start="a"))
+        optimal_values(finite_task([("a", "quit", 1, None, 0), ("a", "on", 1, "a", 1e-3), *PIT], start="a"))
 
 
 def test_a_trickle_towards_a_huge_reward_counts():

@@ -1,8 +1,9 @@
 import pytest
 
-from mcexp import McexpError, finite_task
+from mcexp import McexpError, Normal, finite_task
 from mcexp.files.labels import find_label
 from mcexp.mdp import rules
+from mcexp.mdp.builder import build_model
 from mcexp.mdp.solution import solve
 
 
@@ -26,6 +27,22 @@ def test_every_way_to_end_an_episode():
     assert solution.start_value == 4
 
 
+def test_noise_stays_with_its_outcome():
+    moves = [("a", 0, 0, None, Normal(1, 10)), ("a", 0, 0.5, None, Normal(2, 20)), ("a", 0, 0.5, None, 3)]
+    model = finite_task(moves).model
+    assert (model.reward.tolist(), model.reward_noise.tolist()) == ([2, 3], [20, 0])
+    assert not len(finite_task([moves[0], ("a", 0, 1, None, Normal(1, 0))]).model.reward_noise)
+    unordered = {"state": [2, 1, 0], "reward": [2, 1, 0.5], "noise": [20, 10, 5], "terminal": [False, True, False]}
+    model = build_model("abc", ["go"], action=0, probability=1, successor=3, **unordered)
+    assert (model.reward.tolist(), model.reward_noise.tolist()) == ([0.5, 2], [5, 20])
+
+
+@pytest.mark.parametrize("features", [lambda cell: [1, cell], [[1, 0], [1, 1], [1, 2]]])
+def test_features_are_a_function_or_an_array(features):
+    task = finite_task(corridor, start=0, actions=["right"], terminal=[2], features=features)
+    assert (task.features.dtype, task.features.tolist()) == (float, [[1, 0], [1, 1], [1, 2]])
+
+
 @pytest.mark.parametrize(
     ("moves", "options", "message"),
     [
@@ -44,6 +61,12 @@ def test_every_way_to_end_an_episode():
         ([("a", "go", 1, None, 0)], {"actions": ["stay"]}, "'go' is not among the actions"),
         ([("a", "go", 1, None, 0)], {"gamma": 1.5}, "gamma is 1.5"),
         ([("a", "go", 1, None, 0)], {"max_steps": 0}, "max_steps is 0"),
+        ([("a", "go", 1, None, Normal(0, -1))], {}, "state 'a', action 'go': a reward's sd is -1"),
+        ([("a", "go", 1, None, Normal(0, float("nan")))], {}, "a reward's sd is nan"),
+        ([("a", "go", 1, None, 0)], {"features": [[1], [2]]}, r"shape \(2, 1\)"),
+        ([("a", "go", 1, None, 0)], {"features": lambda state: 1}, "a list of numbers for each"),
+        ([("a", "go", 1, None, 0)], {"features": [[1, float("inf")]]}, "feature 1 of state 'a' is inf"),
+        ([("a", "go", 1, "bb", 0)], {"terminal": ["bb"], "features": lambda state: [1] * len(state)}, "same length"),
         ([], {}, "every state is terminal"),
         (corridor, {"start": 0}, "needs actions="),
     ],

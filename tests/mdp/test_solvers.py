@@ -9,10 +9,11 @@ from mcexp.envs.lake import frozen_lake
 from mcexp.envs.random_walk import random_walk
 from mcexp.mdp import linear
 from mcexp.mdp.builder import build_model
-from mcexp.mdp.evaluation import evaluate_policy
+from mcexp.mdp.evaluation import NoFiniteValue, evaluate_policy
 from mcexp.mdp.graph import reachable, terminates, terminating
 from mcexp.mdp.model import evenly
-from mcexp.mdp.solution import solve
+from mcexp.mdp.optimal import optimal_values
+from mcexp.mdp.solution import Solution, solve
 from mcexp.mdp.task import Task
 from tests.mdp.small_models import brute_values, chain, dense, deterministic_policies, random_task
 
@@ -29,7 +30,7 @@ def test_the_optimum_is_the_best_of_all_deterministic_policies(kind, gamma):
         values, steps, gains = map(np.array, zip(*answers, strict=True))
         if gains.max() > 1e-3 or np.isnan(values).all(axis=0).any():
             with pytest.raises(McexpError, match=r"state \d has no finite value"):
-                solve(task)
+                optimal_values(task)
             continue
         solution, best = solve(task), np.nanmax(values, axis=0)
         own_values, own_steps, _ = brute_values(task.model, solution.policy, gamma)
@@ -76,10 +77,7 @@ def test_graph_searches_agree_with_matrix_powers():
 def test_the_capped_optimum_is_backward_induction(gamma, max_steps):
     for seed in range(25):
         task = random_task(seed, REWARDS["mixed"], gamma, max_steps)
-        try:
-            solution = solve(task)
-        except McexpError:
-            continue
+        solution = solve(task)
         (p, r), v = dense(task.model), np.zeros(task.n_states)
         for _ in range(max_steps):
             v = np.where(task.legal, r + gamma * p @ v, -np.inf).max(axis=1)
@@ -121,7 +119,22 @@ def test_a_state_with_no_finite_value_is_refused_only_if_it_can_be_reached(rewar
     assert solution.optimal_return == solution.policy_return == 3
     assert solution.policy.sum(axis=1).tolist() == [1, 1, 1]
     with pytest.raises(McexpError, match=f"state 'trap' has no finite value.*{reason}"):
-        solve(finite_task(moves, start="trap"))
+        optimal_values(finite_task(moves, start="trap"))
+
+
+def test_a_task_with_no_values_keeps_its_capped_returns():
+    task = finite_task([("a", "stay", 1, "a", 1), ("a", "quit", 1, None, 3)], max_steps=4)
+    best, staying = Solution(task), Solution(task, np.array([[1.0, 0]]))
+    assert "state 'a' has no finite value" in best.no_values
+    assert "never ends from state 'a'" in staying.no_values
+    for solution in best, staying:
+        assert np.isnan([*solution.v, *solution.q[0], solution.start_value]).all()
+        assert (solution.optimal_return, solution.random_return) == (3 + 3, 2 * (1 + 1 / 2 + 1 / 4 + 1 / 8))
+    assert staying.policy_return == 4
+    assert Solution(task, np.array([[0, 1.0]])).no_values == ""
+    for name in "policy", "model_policy", "policy_return":
+        with pytest.raises(NoFiniteValue, match="state 'a' has no finite value"):
+            getattr(best, name)
 
 
 def test_rewards_that_cancel_up_to_rounding_make_no_paying_loop():

@@ -28,7 +28,7 @@ def trained(task, line="", debug=True, **parts):
     settings = settings_from(f"env=bandit algorithm=q_learning trials=2 episodes=40 checkpoints=2 {line}".split())
     method = replace(build_method(settings, task), **{kind: Part(function) for kind, function in parts.items()})
     program = Program(method, task, Budget(40.0, np.inf), debug)
-    return run_trials(replace(build(settings), program=program, truth=truth_for(method, task), rollouts=4))
+    return run_trials(replace(build(settings), program=program, truths=[truth_for(method, task)], rollouts=4))
 
 
 def simulated(reset, step, gamma=1.0):
@@ -62,7 +62,9 @@ my_ucb_expectation = ucb_expectation
 
 
 def test_a_borrowed_companion_sees_its_owners_tables():
-    assert Part(my_ucb).sibling("expectation").table_keys == Part(my_ucb).table_keys != Part(ucb).table_keys
+    assert (
+        Part(my_ucb).family("exploration")["expectation"].table_keys == Part(my_ucb).table_keys != Part(ucb).table_keys
+    )
 
 
 def test_a_simulator_is_scored_on_its_own_tables():
@@ -143,10 +145,10 @@ def choose_expectation(state, temperature):
 
 
 def test_an_argument_that_is_not_offered_is_named():
-    def roll(state, t):
+    def roll(state, time):
         return 0, 0.0, True
 
-    with pytest.raises(McexpError, match=r"counts\.py, line \d+: roll takes `t`, .* state, action, rng"):
+    with pytest.raises(McexpError, match=r"counts\.py, line \d+: roll takes `time`, .* state, action, rng"):
         trained(simulated(lambda: 0, roll))
     with pytest.raises(McexpError, match="choose_expectation takes `temperature`"):
         trained(ARMS, "algorithm=expected_sarsa", exploration=choose)

@@ -204,7 +204,7 @@ def test_a_task_that_follows_the_order_of_a_set(actions, is_refused):
 def test_a_run_from_elsewhere_is_trained_again_if_its_exact_answers_were_wrong(store, trainings):
     first = run().run_id
     store.set_tags([first], {"mcexp.files": ""})
-    client = MlflowClient("sqlite:///mlflow.db")
+    client = MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
     client.delete_tag(first, "mcexp.solved")
     assert run().run_id == first
     client.delete_tag(first, "mcexp.solved")

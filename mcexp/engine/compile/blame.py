@@ -33,7 +33,13 @@ def uncompilable(error: Exception, theirs: Sequence[CodeType]) -> McexpError:
         ]
         (file, line), cause = (*uses, (theirs[0].co_filename, theirs[0].co_firstlineno))[0], undefined[0]
     else:
-        file, line, cause = theirs[0].co_filename, theirs[0].co_firstlineno, "check what it returns"
+        code = max(theirs, key=lambda code: text.rfind(f"<function {code.co_name} at"))  # the innermost comes last
+        is_named = f"<function {code.co_name} at" in text
+        file, line, cause = (
+            code.co_filename,
+            code.co_firstlineno,
+            f"in {code.co_name}" if is_named else "check what it returns",
+        )
     mend = f"keep to numbers and NumPy arrays, or {DEBUG_ADVICE}"
     return McexpError(f"{file}, line {line}: Numba cannot compile this ({cause}); {mend}")
 
@@ -49,5 +55,7 @@ def _last_cause(text: str) -> str:
     return f"{causes[-1][2]} does not take these arguments" if causes[-1][2] else causes[-1][1][:120]
 
 
-def failed(error: Exception) -> McexpError:
-    return McexpError(f"a compiled part failed ({type(error).__name__}: {error}); {DEBUG_ADVICE}, and shows the line")
+def failed(error: Exception, suspects: Sequence[str]) -> McexpError:
+    """Machine code cannot say where it was, so all the user's functions are named."""
+    cause = f"{type(error).__name__}: {error}, in {' or '.join(dict.fromkeys(suspects))}"
+    return McexpError(f"a compiled part failed ({cause}); {DEBUG_ADVICE}, and shows the line")

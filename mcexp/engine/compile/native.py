@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.extending import lower_builtin, type_callable
+from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.np.arrayobj import populate_array
 
 from mcexp.engine.compile import primitives
@@ -74,3 +75,14 @@ def _in_registers(context: Any, builder: Any, signature: Any, values: Any) -> An
 def _call_back(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address, argument = (_as_int64(context, builder, signature, values, position) for position in (0, 1))
     return builder.call(builder.inttoptr(address, ir.FunctionType(INT64, [INT64]).as_pointer()), [argument])
+
+
+@infer_global(primitives.absent)
+class _Absent(AbstractTemplate):
+    def generic(self, arguments: Any, named: Any) -> Any:
+        return types.float64(*arguments)
+
+
+@lower_builtin(primitives.absent, types.VarArg(types.Any))
+def _absent(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.get_constant(types.float64, 0.0)

@@ -37,3 +37,8 @@ def in_registers(stream: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def call_back(address: int, argument: int) -> int:
     """Call the `Callback` at `address`."""
     return int(Callback(int(address))(argument))
+
+
+def absent(*_: Any) -> float:
+    """Stands in for a part that a method does not have, and takes no time to compile."""
+    return 0.0

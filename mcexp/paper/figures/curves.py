@@ -44,7 +44,7 @@ def curve_pictures(standings: Sequence[Standing], options: CurveOptions, width: 
             if options.lines
             else f"means of {trials_text(shown)}, with bands that are 95% confidence intervals at each point"
         )
-        yield Picture(name, f"{metrics.title(metric)}: {drawn}.", figure)
+        yield Picture(name, f"{standings[0].about.title}: {drawn}.", figure)
 
 
 def _legend(standings: Sequence[Standing], looks: Looks, options: CurveOptions) -> dict[str, Artist]:
@@ -85,7 +85,10 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
         axes.plot(x, mean, markevery=_marked(x, log_x, turn=(index + 0.5) / len(curves)), **style)
         band(axes, x, low, high, style["color"], alpha=0.18)
 
-    for name, value in metrics.landmarks(example, standing.metric).items():
+    if moving := metrics.moving_landmark(example, standing.metric):
+        x, exact = _aligned(standing.rows[0].arm, moving[1], unit, log_x)
+        axes.plot(x, exact.mean(axis=0), drawstyle="steps-pre", **LANDMARKS[moving[0]])
+    for name, value in {} if moving else metrics.landmarks(example, standing.metric).items():
         axes.axhline(value, **LANDMARKS[name])
     if options.slope is not None:
         _guide(axes, *curves[0], options.slope)
@@ -93,7 +96,7 @@ def _draw(axes: Axes, standing: Standing, looks: Looks, options: CurveOptions) -
         bottom, top = options.y_limits
         axes.set_ylim(bottom if bottom > 0 or axes.get_yscale() == "linear" else None, top)
     axes.set_xmargin(0.02)
-    name_axes(axes, metrics.AXES[unit], metrics.axis_title(standing.metric))
+    name_axes(axes, metrics.AXES[unit], standing.about.axis_title)
 
 
 def _marked(x: Floats, log: bool, turn: float) -> list[int]:

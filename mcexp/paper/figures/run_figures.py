@@ -7,6 +7,7 @@ from mcexp.paper.figures.style import COLOURS, INK, band, placed, plain_ticks, p
 from mcexp.paper.figures.value_picture import value_picture
 from mcexp.result import Result
 from mcexp.stats import metrics
+from mcexp.stats.declared import declared
 from mcexp.text import counted, rounded, shortened, task_name
 
 DPI = 160
@@ -34,14 +35,17 @@ def _learning_curve(result: Result) -> Figure:
     spread = "mean and 95% interval" if np.any(high > low) else "no spread observed"
     key = [f"{counted(len(result.visits), 'trial')}, {spread}"]
     marks = metrics.landmarks(result, metric).items()
-    for (label, value), dashes, sample in zip(marks, ("--", ":"), ("– –", "···"), strict=False):
+    if moving := metrics.moving_landmark(result, metric):
+        axes.plot(x, result.by_trial(moving[1]).mean(axis=0), "--", color=INK, linewidth=0.7, drawstyle="steps-pre")
+        key.append(f"– – {moving[0]}")
+    for (label, value), dashes, sample in zip([] if moving else marks, ("--", ":"), ("– –", "···"), strict=False):
         axes.axhline(value, color=INK, linewidth=0.7, linestyle=dashes)
         key.append(f"{sample} {label} {rounded(value)}")
     names = [shortened(name, 30) for name in (config["algorithm"]["name"], task_name(config["env"]))]
     figure.text(0.5, 0.94, " on ".join(names), ha="center", fontsize=8.5)
     figure.text(0.5, 0.885, "   ".join(key), ha="center", fontsize=6.5, color=INK)
     figure.text(0.558, 0.025, metrics.AXES[result.budget_unit], ha="center")
-    figure.text(0.015, 0.5, metrics.title(metric), va="center", rotation=90)
+    figure.text(0.015, 0.5, declared(config, metric).title, va="center", rotation=90)
     plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)
     return figure

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from mcexp.paper.figures.panels import Picture, Width, name_axes, panel_figure, sheets
 from mcexp.paper.figures.style import COLOURS, LANDMARKS, PALETTE, ink_on, look, tick_text
 from mcexp.stats import metrics
+from mcexp.stats.declared import declared
 from mcexp.stats.labels import is_number, label
 from mcexp.stats.standings import Row, Standing, trials_text
 from mcexp.stats.study import Study
@@ -35,7 +36,7 @@ def sensitivity_pictures(
         for key in study.arm_keys + study.problem_keys
         if key != "checkpoints" and len({row.arm.settings[key] for row in rows if _has(row, [key])}) > 1
     ]
-    about = f"{metrics.title(metric)} at the end of the budget: means of {trials_text(standings)}"
+    about = f"{standings[0].about.title} at the end of the budget: means of {trials_text(standings)}"
     for key in swept:
         panels = _curve_panels(study, standings, key)
         names = dict.fromkeys(name for _, series in panels for name in series)
@@ -50,7 +51,9 @@ def sensitivity_pictures(
                 _heat_map(axes, cells, across, up, metric)
             yield Picture(
                 name,
-                f"{about}, against {across} and {up}. Lighter is better." if metrics.direction(metric) else f"{about}.",
+                f"{about}, against {across} and {up}. Lighter is better."
+                if standings[0].about.direction
+                else f"{about}.",
                 figure,
             )
 
@@ -108,7 +111,7 @@ def _curves(
             axes.set_xscale("log")
         if log_y and any(row.interval.mean > 0 for row in swept.values()):
             axes.set_yscale("log")
-        name_axes(axes, key, metrics.axis_title(metric))
+        name_axes(axes, key, declared(examples[-1].config, metric).axis_title)
         if len(values) <= MOST_TICKS:
             axes.set_xticks(_apart(values, np.log(values) if axes.get_xscale() == "log" else values))
     return figure
@@ -164,7 +167,7 @@ def _heat_map(axes: Axes, rows: list[Row], across: str, up: str, metric: str) ->
     for row in rows:
         means[ys.index(row.arm.settings[up]), xs.index(row.arm.settings[across])] = row.interval.mean
     means = np.ma.masked_invalid(means)
-    palette = PALETTE.reversed() if metrics.direction(metric) < 0 else PALETTE
+    palette = PALETTE.reversed() if declared(rows[-1].arm.config, metric).direction < 0 else PALETTE
     image = axes.imshow(means, cmap=palette, norm=Normalize(), origin="lower", aspect="auto", interpolation="none")
     bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), format=lambda value, _: tick_text(value))
     bar.outline.set_visible(False)

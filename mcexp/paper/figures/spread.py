@@ -55,7 +55,7 @@ def spread_pictures(standings: Sequence[Standing], width: Width) -> Iterator[Pic
             _draw(axes, standing, rows)
         trials = trials_text([standing for standing, _ in shown])
         caption = (
-            f"{metrics.title(metric)} at the end of the budget, for {trials}. "
+            f"{standings[0].about.title} at the end of the budget, for {trials}. "
             "The confidence interval is for the mean. The tolerance interval, given from 46 trials on, "
             "holds 90% of all trials with 95% confidence."
         )
@@ -73,7 +73,7 @@ def _draw(axes: Axes, standing: Standing, rows: Sequence[Row]) -> None:
     every = np.concatenate([row.finals[np.isfinite(row.finals)] for row in standing.rows])
     if len(every):  # the parts of a long problem share one scale
         axes.update_datalim([(every.min(), 0), (every.max(), 0)])
-    _name_rows(axes, [row.arm.label for row in rows], metrics.title(standing.metric))
+    _name_rows(axes, [row.arm.label for row in rows], standing.about.title)
 
 
 def aggregate_picture(aggregate: Aggregate, name: str, width: Width) -> Picture:

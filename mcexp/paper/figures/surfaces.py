@@ -19,7 +19,7 @@ def has_surfaces(result: Result) -> bool:
 
 
 def value_surfaces(result: Result, width: float) -> Figure:
-    layout, values, exact = result.layout, state_values(result), result.reference.v
+    layout, values, exact = result.layout, state_values(result), result.reference_of(0).v
     assert layout is not None
     assert values is not None
     count = len(layout.panels)

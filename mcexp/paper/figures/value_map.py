@@ -16,7 +16,7 @@ from mcexp.mdp.layout import Layout, Panel
 from mcexp.paper.figures.style import COLUMN, INK, PALETTE, WARNING, ink_on, placed, plain_ticks
 from mcexp.paper.figures.track import draw_routes, legs, track_values
 from mcexp.result import Result
-from mcexp.stats.learned import Greedy, greedy, state_values, visited
+from mcexp.stats.learned import Greedy, greedy, shown_by_state, visited
 from mcexp.text import rounded, shortened
 
 BLANK, WALL, HAZARD = (0.93, 0.93, 0.93, 1.0), (1.0, 1.0, 1.0, 1.0), (0.8, 0.8, 0.8, 1.0)
@@ -28,9 +28,8 @@ Glyph = tuple[str, float, float, str]  # text, x, y, colour
 
 
 def value_map(result: Result, width: float, trial: int) -> Figure:
-    layout, values = result.layout, state_values(result, trial)
+    layout, (values, shown) = result.layout, shown_by_state(result, trial)
     assert layout is not None
-    assert values is not None
     values = np.where(visited(result, trial) & np.isfinite(values), values, np.nan)
     policy = greedy(result, trial) if layout.kind == "grid" else None
     if layout.kind == "track":
@@ -63,8 +62,9 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
 
     _colour_bar(figure, scale)
     drawn = policy is not None and cell >= SMALLEST_GLYPH_CELL
-    what = " and greedy policy" if drawn else " and greedy routes" if result.paths else ""
-    figure.text(0.5, 1 - 0.16 / figure.get_figheight(), f"Values{what} of trial {trial}", ha="center", size=8)
+    what = f" and {policy.title.lower()}" if drawn and policy else " and greedy routes" if result.paths else ""
+    heading = f"{shown}{what} of trial {trial}"
+    figure.text(0.5, 1 - 0.16 / figure.get_figheight(), heading, ha="center", size=8)
     live = np.append(~result.terminal, False)
     unseen = any(
         np.isnan(grid[live[np.array(panel.states)]]).any() for panel, grid in zip(layout.panels, grids, strict=True)

@@ -7,10 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from mcexp.paper.figures.style import COLOURS, INK, WARNING, placed, plain_ticks
+from mcexp.paper.figures.style import COLOURS, INK, PALETTE, WARNING, placed, plain_ticks
 from mcexp.paper.figures.value_map import value_map
 from mcexp.result import Result
-from mcexp.stats.learned import Greedy, greedy, state_values, visited
+from mcexp.stats.learned import (
+    VALUES,
+    Greedy,
+    greedy,
+    on_its_own_task,
+    own_policy,
+    shown_by_state,
+    state_values,
+    visited,
+)
 from mcexp.text import shortened
 
 MOST_POINTS = 1500
@@ -20,17 +29,37 @@ LONGEST_NAME = 9  # letters that fit under each of five ticks
 
 def value_picture(result: Result, width: float = 6.0, trial: int = 0) -> Figure:
     """The picture is at most `width` inches wide."""
-    values = state_values(result, trial)
-    if values is not None and result.layout is not None and result.layout.kind != "line":
-        return value_map(result, width, trial)
-    if values is None or (result.q is not None and (~result.terminal).sum() == 1):
+    result = on_its_own_task(result, trial)
+    values, policy = state_values(result, trial), own_policy(result, trial)
+    if result.q is not None and (values is None or (~result.terminal).sum() == 1):
         return _action_values(result, trial)
-    return _state_values(result, trial, values)
+    if result.layout is not None and result.layout.kind != "line":
+        return value_map(result, width, trial)
+    if values is None and policy is not None:
+        return _chances(result, trial, policy)
+    return _state_values(result, trial, *shown_by_state(result, trial))
 
 
-def _state_values(result: Result, trial: int, values: NDArray[np.float64]) -> Figure:
-    exact, policy, layout = result.reference.v, greedy(result, trial), result.layout
-    if exact is None and len(values) == 1 and result.reference.start_value is not None:
+def _chances(result: Result, trial: int, policy: NDArray[np.float64]) -> Figure:
+    states, title = _thinned(
+        np.flatnonzero(~result.terminal), (result.layout and result.layout.column_title) or "State"
+    )
+    figure = Figure(figsize=(3.4, 2.3))
+    axes = placed(figure, 0.6, 0.42, 2.2, 1.55)
+    image = axes.imshow(
+        policy[states].T, cmap=PALETTE, vmin=0, vmax=1, aspect="auto", origin="lower", interpolation="none"
+    )
+    figure.colorbar(image, cax=placed(figure, 2.9, 0.42, 0.09, 1.55))
+    axes.set_title(f"Chances of trial {trial}'s policy" + " at the first step" * (np.ndim(result.policy) == 4), size=7)  # type: ignore[arg-type]
+    axes.grid(False)
+    _name_actions(axes, result)
+    _name_points(axes, [result.states[state] for state in states], title)
+    return figure
+
+
+def _state_values(result: Result, trial: int, values: NDArray[np.float64], what: str) -> Figure:
+    exact, policy, layout = result.reference.v if what == VALUES else None, greedy(result, trial), result.layout
+    if what == VALUES and exact is None and len(values) == 1 and result.reference.start_value is not None:
         exact = np.array([result.reference.start_value])
     states = np.array(layout.panels[0].states[0]) if layout else np.arange(len(values))
     states = states[(states >= 0) & ~result.terminal[states]]
@@ -47,6 +76,8 @@ def _state_values(result: Result, trial: int, values: NDArray[np.float64]) -> Fi
     axes = lowest = placed(figure, 0.6, 1.42 if policy else 0.42, 2.7, 1.55)
     estimates = np.where(visited(result, trial), values, np.nan)
     _against_truth(axes, estimates[states], None if exact is None else exact[states], trial)
+    if what != VALUES:
+        axes.set(title=f"Trial {trial}", ylabel=what)
     if policy:
         axes.set_xticks([])
         lowest = placed(figure, 0.6, 0.42, 2.7, 0.85)
@@ -104,9 +135,17 @@ def _actions(axes: Axes, result: Result, policy: Greedy, states: NDArray[np.int6
     axes.plot(x[wrong], action[wrong], "x", color=WARNING, markersize=size, markeredgewidth=0.6)
     axes.set_xlim(-0.5 - len(states) / 50, len(states) * 1.02 - 0.5)
     axes.set_ylim(-0.5, len(result.actions) - 0.5)
+    _name_actions(axes, result)
+    axes.set_title(
+        policy.title.replace("policy", "action") + (" (× is worse than the optimum)" if wrong.any() else ""),
+        size=7,
+        pad=1,
+    )
+
+
+def _name_actions(axes: Axes, result: Result) -> None:
     ticks = np.unique(np.linspace(0, len(result.actions) - 1, min(len(result.actions), 6)).round()).astype(int)
     axes.set_yticks(ticks, [shortened(result.actions[tick], 8) for tick in ticks], fontsize=6)
-    axes.set_title("Greedy action" + (" (× is worse than the optimum)" if wrong.any() else ""), size=7, pad=1)
 
 
 def _dot_size(points: int) -> float:

@@ -1,4 +1,4 @@
-"""Scripts that a researcher might write in place of mcexp, for the benchmark to time as whole processes."""
+"""What a researcher might write in place of mcexp: scripts to time as whole processes, and a loop for each method."""
 
 import argparse
 
