@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from mcexp.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from mcexp.api import load as load
+    from mcexp.api import multirun as multirun
     from mcexp.api import run as run
     from mcexp.api import solve as solve
     from mcexp.errors import McexpError as McexpError
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
     from mcexp.mdp.task import Task as Task
     from mcexp.result import Result as Result
     from mcexp.studies import compare as compare
+    from mcexp.studies import plot as plot
     from mcexp.studies import results as results
-    from mcexp.tracking.reading import load as load
 
 
 # Imported on first use, so that `mcexp --help` waits for neither Numba nor MLflow.
@@ -28,7 +30,9 @@ _HOMES = {
     "compare": "mcexp.studies",
     "results": "mcexp.studies",
     "estimate": "mcexp.logs.api",
-    "load": "mcexp.tracking.reading",
+    "load": "mcexp.api",
+    "multirun": "mcexp.api",
+    "plot": "mcexp.studies",
     "McexpError": "mcexp.errors",
     "Simulator": "mcexp.mdp.task",
     "Task": "mcexp.mdp.task",

@@ -13,6 +13,7 @@ from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
 from mcexp.tracking.run import FORCED, SOLVED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
+from mcexp.version import __version__
 
 if TYPE_CHECKING:
     from mcexp.config.assembly import Assembly
@@ -33,10 +34,7 @@ def run_job(
 ) -> Result:
     """Train and record one configuration, or load its run if that has already finished."""
     if settings.tracking is None:
-        from mcexp.config.build import build
-        from mcexp.runner.trials import run_trials
-
-        return run_trials(build(settings), on_progress=on_progress)
+        return _run_unrecorded(settings, on_progress)
     (planned,), labels = looked_up([as_asked(settings)]), {**(tags or {}), **sweep_tags(sweep)}
     outcome = planned.finished or _run_recorded(planned, settings.tracking, labels | planned.tags, on_progress)
     if not isinstance(outcome, StoredRun):
@@ -45,6 +43,16 @@ def run_job(
     if on_skip:
         on_skip(outcome)
     return outcome.load()
+
+
+def _run_unrecorded(settings: Settings, on_progress: Progress | None) -> Result:
+    from mcexp.config.assembly import assemble
+    from mcexp.config.build import experiment_of
+    from mcexp.runner.trials import run_trials
+
+    assembly = assemble(settings)
+    result = run_trials(experiment_of(assembly), on_progress=on_progress)
+    return replace(result, origin=replace(origin_of(assembly), provenance={"packages": {"mcexp": __version__}}))
 
 
 def _run_recorded(
@@ -86,7 +94,7 @@ def _run_recorded(
                 unfinished.save_record(result, origin)
             result.run_id = attempt.finish(run_id, result, origin, unfinished.record)
         unfinished.clear()
-        return result
+        return replace(result, origin=origin)
 
 
 def _train(experiment: Experiment, assembly: Assembly, unfinished: Unfinished, on_progress: Progress | None) -> Result:

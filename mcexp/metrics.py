@@ -1,10 +1,13 @@
 """The built-in metrics that are measured only when asked for. Each is called for one trial at one checkpoint."""
 
 import math
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from mcexp.arrays import Flags, Floats
+from mcexp.arrays import Flags, Floats, Indices
+from mcexp.files.labels import find_label
 from mcexp.mdp.occupancy import exact_return
 from mcexp.mdp.task import Task
 
@@ -25,3 +28,13 @@ def acting_return(task: Task, acting: Floats) -> float:
 
 def optimal_action_share(actions_taken: int, optimal_actions_taken: int) -> float:
     return optimal_actions_taken / actions_taken if actions_taken else math.nan
+
+
+def action_share(task: Task, taken: Indices, state: Any, action: Any) -> float:
+    row, column = _places(task, str(state), str(action))
+    return taken[row, column] / total if (total := taken[row].sum()) else math.nan
+
+
+@lru_cache(maxsize=16)
+def _places(task: Task, state: str, action: str) -> tuple[int, int]:
+    return find_label(task.states, state, "state"), find_label(task.actions, action, "action")

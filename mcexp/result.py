@@ -53,6 +53,8 @@ class Result:
     snapshots: dict[str, NDArray[Any]] = field(default_factory=dict)  # [trial, checkpoint, ...]
     # Where the task is drawn for each trial: `terminal` and the fields of `Reference`, as [trial, ...].
     instances: dict[str, NDArray[Any]] = field(default_factory=dict)
+    limits: dict[str, tuple[float, float]] = field(default_factory=dict)  # of "return" and "expected_return", if known
+    origin: Any = None  # the `record.identity.Origin` that it was made from
 
     @property
     def metrics(self) -> list[str]:

@@ -25,7 +25,7 @@ SQUARED_ERROR = "start_squared_error"
 @dataclass(frozen=True)
 class Exhibit:
     figures: dict[str, str]  # the name in docs/figures of each chosen figure of the report
-    metrics: list[str]
+    metrics: list[str] = field(default_factory=list)  # by default the report's own table
     theory: dict[str, float] = field(default_factory=dict)  # the expected SQUARED_ERROR, by row
 
 
@@ -82,6 +82,20 @@ EXHIBITS = {
     "mc_vs_td": Exhibit(curves("mc_vs_td", "value_rmse"), ["value_rmse", "start_value"]),
     "forgetting": Exhibit(curves("forgetting", "greedy_return"), ["greedy_return"]),
     "defaults": Exhibit(curves("defaults", "regret"), ["greedy_return"]),
+    "figure_2_2": Exhibit({"figure_2_2": "curves"}),
+    "figure_6_5": Exhibit(curves("figure_6_5", "action_share")),
+    "figure_7_2": Exhibit({"figure_7_2": "sensitivity_value_rmse_step_size_value"}),
+    "figure_8_2": Exhibit(curves("figure_8_2", "episode_length")),
+    "figure_8_4": Exhibit(curves("figure_8_4", "episode")),
+    "figure_9_1": Exhibit({"figure_9_1": "values_1000_state_walk_gradient_monte_carlo"}),
+    "figure_12_6": Exhibit({"figure_12_6": "sensitivity_value_rmse_step_size_value"}),
+    "figure_13_2": Exhibit(curves("figure_13_2", "train_return")),
+    "baird": Exhibit(curves("baird", "value_rmse")),
+    "visit_bias": Exhibit({"visit_bias": "curves"}),
+    "tracking": Exhibit(curves("tracking", "greedy_return")),
+    "river_swim": Exhibit(curves("river_swim", "cumulative_regret")),
+    "deep_sea": Exhibit({"deep_sea": "sensitivity_cumulative_regret_env_size"}),
+    "garnets": Exhibit({"garnets": "sensitivity_regret_algorithm_n"}),
 }
 README_WORDS = ["env=frozen_lake,frozen_lake_8x8,taxi", "report.out=reports/readme"]  # part of `forgetting`
 
@@ -105,7 +119,10 @@ def copy_figure(source: Path, name: str) -> None:
 def agreement(exhibit: Exhibit, report: Path, uri: str) -> str:
     """A Markdown table of each configuration's final means, beside the exact values."""
     names = pd.read_csv(report / "results.csv", dtype=str).groupby("run_ids", sort=False).first()
-    found = mcexp.compare(*names.index, uri=uri, metric=exhibit.metrics)
+    if exhibit.metrics:
+        found = mcexp.compare(*names.index, uri=uri, metric=exhibit.metrics)
+    else:
+        found = pd.read_csv(report / "results.csv", dtype={"run_ids": str}).assign(exact=math.nan)
     found["label"] = found["run_ids"].map(names["label"])
     theory = [exhibit.theory.get(label, math.nan) for label in found["label"]]
     found["exact"] = found["exact"].where(found["metric"] != SQUARED_ERROR, theory)

@@ -8,6 +8,7 @@ algorithm:
   name: linear_td
   _target_: mcexp.learning.linear.linear_td
   goal: prediction
+  learn: v
   initial_weights: 0.0 # a number, or one for each feature
   off_policy: true
   truncation: bootstrap # at the cap: cut, or bootstrap from the estimate

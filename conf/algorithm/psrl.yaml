@@ -7,4 +7,5 @@ algorithm:
   goal: control
   prior: 1.0 # the Dirichlet prior's total, shared equally among the next states
   reward_prior: normal # normal or normal_gamma
+  truncation: bootstrap # at the cap: learn where the last step led, or cut
   starts: task # task or exploring

@@ -14,4 +14,5 @@ algorithm:
   baseline: true # subtract a learned value from each return
   baseline_step: 0.1 # that value's step size
   initial_preferences: 0.0 # a number, or one for each action
+  truncation: cut # a capped return ends at the cap
   starts: task # task or exploring

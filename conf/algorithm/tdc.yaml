@@ -8,6 +8,7 @@ algorithm:
   name: tdc
   _target_: mcexp.learning.linear.tdc
   goal: prediction
+  learn: v
   beta: 0.05 # the step size of the second weights
   initial_weights: 0.0 # a number, or one for each feature
   off_policy: true

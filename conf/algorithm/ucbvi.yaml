@@ -8,4 +8,5 @@ algorithm:
   bonus: simplified # 1/sqrt(n) + h/n; or hoeffding, h/sqrt(n)
   scale: 1.0 # of the bonus
   max_reward: 1.0 # the most that a step is thought to pay, until more is seen
+  truncation: bootstrap # at the cap: learn where the last step led, or cut
   starts: task # task or exploring

@@ -79,7 +79,7 @@ def _settings(given: argparse.Namespace) -> Settings:
 
 def _from_run(run_id: str, trial: int, uri: str | None, with_env: bool) -> dict[str, str]:
     """The overrides for a stored run's environment and policy."""
-    from mcexp.tracking.reading import load
+    from mcexp.api import load
 
     result = load(run_id, uri)
     overrides = {"policy": "run", "policy.run_id": _literal(result.run_id), "policy.trial": str(trial)}

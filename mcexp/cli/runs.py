@@ -31,8 +31,8 @@ def main(argv: list[str]) -> None:
 
 def _row(run: StoredRun) -> tuple[str, ...]:
     if run.has_result:
-        metric, *interval = run.headline
-        outcome = f"{metric} {with_interval(*interval)}"
+        metric, mean, low, high, _ = run.headline
+        outcome = f"{metric} {with_interval(mean, low, high)}"
     else:
         outcome = run.tags.get(REASON, "")
     started = f"{datetime.fromtimestamp(run.started / 1000):%Y-%m-%d %H:%M}"

@@ -60,6 +60,6 @@ def main(argv: list[str]) -> int:
     if not requests:
         return 0
 
-    from mcexp.cli.running import run_requests
+    from mcexp.sweep.running import run_requests
 
-    return run_requests(requests)
+    return int(any(outcome.error for outcome in run_requests(requests)))

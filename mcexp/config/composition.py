@@ -170,12 +170,18 @@ class Composer:
 _kept: dict[object, tuple[Composer, object]] = {}
 
 
-def composer_for(config_dir: str | Path | None, words: Sequence[str] = ()) -> Composer:
-    """A composer that is kept for the next call, until a YAML file changes."""
-    folders, words = user_folders(config_dir), tuple(filter(is_hydra, words))
-    composer, stamp = _kept.get(asked := (Path.cwd(), folders, words), (None, None))
+def composer_for(
+    config_dir: str | Path | None,
+    words: Sequence[str] = (),
+    first: Path | None = None,
+    name: str | None = None,
+    multirun: bool = False,
+) -> Composer:
+    """A composer that is kept for the next call, until a YAML file changes. The folder `first` goes before all."""
+    folders, words = (*filter(None, [first]), *user_folders(config_dir)), tuple(filter(is_hydra, words))
+    composer, stamp = _kept.get(asked := (Path.cwd(), folders, words, name, multirun), (None, None))
     if composer is None or stamp != composer.library.stamp():
-        composer = Composer(folders, words)
+        composer = Composer(folders, words, name, multirun)
         _kept.clear()
         _kept[asked] = composer, composer.library.stamp()
     return composer

@@ -15,9 +15,9 @@ from mcexp.mdp.task import Task
 from mcexp.schema import arguments, checked, described
 
 Family = Mapping[str, Part]  # a part and its companions, by kind
+_LEARN_THE_OPTIMUM = (temporal_difference.q_learning, temporal_difference.double_q, dyna.dyna_q, dyna.dyna_q_plus)
+_CONTROL_ALONE = (temporal_difference.double_q, dyna.dyna_q, dyna.dyna_q_plus, tree_search.mcts)
 MOST_PLANNING = 1e10
-_LEARN_THE_OPTIMUM = (temporal_difference.q_learning, temporal_difference.double_q, dyna.dyna_q)
-_CONTROL_ALONE = (temporal_difference.double_q, dyna.dyna_q, tree_search.mcts)
 
 
 def check_rule(config: Mapping[str, Any], rule: Family, step_size: Part) -> None:

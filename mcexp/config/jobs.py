@@ -10,6 +10,7 @@ from typing import Any
 
 from mcexp.config.composing import composing
 from mcexp.config.composition import Composer, composer_for
+from mcexp.config.given import command_of
 from mcexp.config.idle import AN_AVERAGE, idle_keys
 from mcexp.config.merging import Merged
 from mcexp.config.open_keys import open_keys
@@ -35,15 +36,13 @@ class Job:
     reasons: dict[str, str]  # why not, for those that its config holds all the same
 
 
-def settings_from(overrides: Sequence[str], config_dir: str | Path | None = None) -> Settings:
+def settings_from(overrides: Sequence[Any], config_dir: str | Path | None = None, **keywords: Any) -> Settings:
     """One job from command-line overrides. Safe in notebooks, on threads and inside another Hydra app."""
-    if not all(isinstance(word, str) for word in overrides):
-        raise McexpError('give each override as text, as in mcexp.run("env=taxi", "trials=10")')
     with composing():
-        composer = composer_for(config_dir, overrides)
-        jobs = jobs_of(overrides, composer)
+        command = command_of(overrides, keywords, is_sweep=False)
+        jobs = jobs_of(command.words, composer_for(config_dir, *command))
     if len(jobs) > 1:
-        raise McexpError(f"these settings describe {len(jobs)} jobs; give one value a key, or sweep with `mcexp -m`")
+        raise McexpError(f"these settings describe {len(jobs)} jobs; give one value a key, or use mcexp.multirun")
     return jobs[0].settings
 
 

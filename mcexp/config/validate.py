@@ -13,13 +13,13 @@ from mcexp.config.signatures import CHOICES, part_of, settings_schema
 from mcexp.config.user_code import load_function
 from mcexp.engine.method import Method
 from mcexp.engine.part import update_kind
-from mcexp.engine.reads import uses_features, writes_values
+from mcexp.engine.reads import uses_features, uses_visits, writes_values
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS, UNSTORED
 from mcexp.learning import off_policy
 from mcexp.result import CURVE_KEYS
 from mcexp.schema import arguments, checked
-from mcexp.stats.declared import UNASKED
+from mcexp.stats.declared import DERIVED, UNASKED
 
 EXTRA_KEYS = {"env": "rollouts", "algorithm": "sampling"}
 Amount = Annotated[int, Between(1, 10**15)]
@@ -101,7 +101,7 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
 def _metrics(asked: list[str] | str | None, nodes: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
     """Those that are measured unasked need no mention."""
     names = [name for name in metric_names(asked) if name in nodes or name not in UNASKED]
-    for name in (name for name in names if name in (*UNASKED, *CURVE_KEYS)):
+    for name in (name for name in names if name in (*UNASKED, *DERIVED, *CURVE_KEYS)):
         raise McexpError(f"{name} is the name of one of mcexp's own columns; rename conf/metric/{name}.yaml")
     keys = arguments(MetricKeys)
     metric = {name: _group({f"metric.{name}": nodes.get(name)}, f"metric.{name}", folders, keys) for name in names}
@@ -149,6 +149,7 @@ def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any
             shape.initial == "initial_value" for part in rule.values() for shape in part.tables.values()
         )
         idle |= {"ties": True, "initial_value": not starts_tables}
+        idle["visit"] |= not uses_visits(*rule.values())
     return {key: value for key, value in algorithm.items() if not idle.get(key)}
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from mcexp.bounds import Between, Discount, EpisodeCap, Index, NonNegative
+from mcexp.bounds import Between, Count, Discount, EpisodeCap, Index, NonNegative
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model
+from mcexp.mdp.changing import changing_task
 from mcexp.mdp.task import Task
 
 Arms = Annotated[int, Between(1, 10_000)]
@@ -41,3 +42,17 @@ def testbed(
 ) -> Task:
     """Every trial has its own means, drawn from N(0, 1), as in the book's Figure 2.2."""
     return bandit(means=rng.standard_normal(arms).tolist(), noise=noise, gamma=gamma, max_steps=max_steps)
+
+
+def restless(
+    rng: np.random.Generator,
+    arms: Arms = 10,
+    noise: NonNegative = 1.0,
+    period: Count = 500,
+    changes: Annotated[int, Between(1, 100)] = 3,
+    gamma: Discount = 1.0,
+    max_steps: EpisodeCap = 1,
+) -> Task:
+    """The testbed, whose means are drawn anew after each `period` of the budget."""
+    first, *later = (testbed(rng, arms, noise, gamma, max_steps) for _ in range(1 + changes))
+    return changing_task(first, {period * number: task for number, task in enumerate(later, 1)})

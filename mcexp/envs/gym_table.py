@@ -89,12 +89,13 @@ def taxi_labels(env: Any) -> Labels:
     places = (*STANDS, "taxi")
     decoded = (env.decode(state) for state in range(env.observation_space.n))
     states = [(row, column, places[passenger], STANDS[goal]) for row, column, passenger, goal in decoded]
+    stands = dict(zip(env.locs, STANDS, strict=True))
+    marks = ["".join(stands.get((row, column), ".") for column in range(5)) for row in range(5)]
+    walls = np.argwhere(env.desc[1:-1, 2:-1:2] == b"|").tolist()
 
     def panel(passenger: int, goal: int, title: str) -> Panel:
-        heading_for = env.locs[goal if places[passenger] == "taxi" else passenger]
         grid = [[env.encode(row, column, passenger, goal) for column in range(5)] for row in range(5)]
-        marks = ["".join(".G"[(row, column) == heading_for] for column in range(5)) for row in range(5)]
-        return Panel(grid, title, marks)
+        return Panel(grid, title, marks, walls)
 
     # One fetch from each stand and one ride to each: the other fetches differ only in what follows.
     fetches = [panel(n, (n + 1) % 4, f"fetch at {STANDS[n]} for {STANDS[(n + 1) % 4]}") for n in range(4)]

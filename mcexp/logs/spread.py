@@ -38,7 +38,8 @@ def interval(value: Floats, spread: Spread, with_tails: Floats | None = None) ->
     """NaN for one episode, or where no spread was observed. `with_tails` is a variance that counts theirs."""
     from scipy.special import stdtrit
 
-    from mcexp.stats.intervals import ROUNDING, interval_from_moments
+    from mcexp.logs.moments import interval_from_moments
+    from mcexp.stats.intervals import ROUNDING
 
     ends = np.full((2, len(value)), np.nan)
     enough = (spread.episodes >= FEWEST_EPISODES) & np.isfinite(spread.variance)

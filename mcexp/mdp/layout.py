@@ -10,8 +10,9 @@ class Panel:
 
     states: list[list[int]]  # [row][column] -> state index, or -1 where there is none
     title: str = ""
-    # A letter per cell: S start, G goal, g lesser goal, H hazard, # wall, or a dot.
+    # A letter per cell: S start, G goal, g lesser goal, H hazard, # wall, a dot, or any other to be shown.
     marks: list[str] = field(default_factory=list)
+    walls: list[list[int]] = field(default_factory=list)  # [row, column] of each cell with a thin wall on its right
 
 
 @dataclass(frozen=True)

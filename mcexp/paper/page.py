@@ -1,11 +1,13 @@
 """Tables as Markdown, and the whole report as one page that needs no other file and runs no script."""
 
 import base64
+import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
+from itertools import starmap
 
+from mcexp.paper.maths import plain
 from mcexp.paper.tables import MEAN, Line, TextTable
 
 STYLE = """
@@ -21,6 +23,15 @@ tbody th { font-weight: normal; font-style: italic; background: #f4f4f4 }
 .caption, figcaption { color: #555; font-size: 13px; max-width: 50rem }
 figure { display: inline-block; vertical-align: top; margin: 1rem 1.2rem 1rem 0; max-width: 100% }
 img { width: 100% }
+nav { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem }
+small { display: block; color: #555 }
+@media (max-width: 50rem) {
+  table, tbody, tr, tbody th { display: block } thead { display: none }
+  tr { padding: .3rem 0; border-bottom: 1px solid #ddd }
+  td { display: flex; justify-content: space-between; gap: 1rem; white-space: normal } td:empty { display: none }
+  td:first-child { display: block; font-weight: 600 }
+  td + td::before { content: attr(data-column); color: #555; text-align: left }
+}
 """
 ALLOWED = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 PIXELS_PER_INCH = 150
@@ -40,6 +51,7 @@ class Chapter:
     tables: Sequence[TextTable] = ()
     illustrations: Sequence[Illustration] = ()
     notes: Sequence[str] = ()
+    text: str = ""
 
 
 def markdown(tables: Sequence[TextTable]) -> str:
@@ -48,7 +60,9 @@ def markdown(tables: Sequence[TextTable]) -> str:
         blocks.append(_plain(table.caption))
         for heading, lines in table.sections:
             rows = [table.header, ["---", *["---:"] * (len(table.header) - 1)]]
-            rows += [_emphasised([_plain(line.cells[0]), *line.cells[1:]], line, "**{}**") for line in lines]
+            rows += [
+                [_plain(_with_detail(line)), *_emphasised(table, line.cells, line, "**{}**")[1:]] for line in lines
+            ]
             blocks += [f"### {_plain(heading)}"] * bool(heading)
             blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
     return "\n\n".join(blocks) + "\n"
@@ -57,14 +71,24 @@ def markdown(tables: Sequence[TextTable]) -> str:
 def _plain(text: str) -> str:
     """Markdown's own signs as text. An underscore inside a word is none of them."""
     signs = r"[\\`*\[\]|#$~&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)"
-    return re.sub(signs, r"\\\g<0>", text).replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(signs, r"\\\g<0>", plain(text)).replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _emphasised(cells: list[str], line: Line, bold: str) -> list[str]:
-    return [bold.format(cell) if line.bold and index == MEAN else cell for index, cell in enumerate(cells)]
+def _with_detail(line: Line) -> str:
+    return f"{line.cells[0]} ({line.detail})" if line.detail else line.cells[0]
+
+
+def _emphasised(table: TextTable, cells: list[str], line: Line, bold: str) -> list[str]:
+    columns = zip(table.header, cells, strict=True)
+    return [bold.format(cell) if line.bold and column == MEAN else cell for column, cell in columns]
+
+
+def escape(text: str) -> str:
+    return html.escape(plain(text))
 
 
 def page(title: str, introduction: str, chapters: Sequence[Chapter]) -> str:
+    links = "".join(f'<a href="#part-{n}">{escape(chapter.title)}</a>' for n, chapter in enumerate(chapters))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -74,32 +98,36 @@ def page(title: str, introduction: str, chapters: Sequence[Chapter]) -> str:
 <style>{STYLE}</style>
 <h1>{escape(title)}</h1>
 <p>{escape(introduction)}</p>
-{"".join(map(_chapter, chapters))}
+<nav>{links}</nav>
+{"".join(starmap(_chapter, enumerate(chapters)))}
 </html>
 """
 
 
-def _chapter(chapter: Chapter) -> str:
+def _chapter(number: int, chapter: Chapter) -> str:
     notes = "".join(f"<li>{escape(note)}</li>" for note in chapter.notes)
     parts = [
-        f"<h2>{escape(chapter.title)}</h2>",
+        f'<h2 id="part-{number}">{escape(chapter.title)}</h2>',
+        f"<p>{escape(chapter.text)}</p>" if chapter.text else "",
         f"<ul>{notes}</ul>" if notes else "",
-        *map(_table, chapter.tables),
+        *map(html_table, chapter.tables),
         *map(_figure, chapter.illustrations),
     ]
     return "\n".join(parts) + "\n"
 
 
-def _table(table: TextTable) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>\n"
+def html_table(table: TextTable) -> str:
+    def row(line: Line) -> str:
+        cells = _emphasised(table, [*map(escape, line.cells)], line, "<b>{}</b>")
+        cells[0] += f"<small>{escape(line.detail)}</small>" if line.detail else ""
+        columns = zip(table.header, cells, strict=True)
+        return "<tr>" + "".join(f'<td data-column="{escape(name)}">{cell}</td>' for name, cell in columns) + "</tr>\n"
 
     bodies = []
     for heading, lines in table.sections:
         top = f'<tr><th colspan="{len(table.header)}">{escape(heading)}</th></tr>\n' if heading else ""
-        rows = [row(_emphasised([*map(escape, line.cells)], line, "<b>{}</b>"), "td") for line in lines]
-        bodies.append(f"<tbody>{top}{''.join(rows)}</tbody>")
-    head = row([*map(escape, table.header)], "th")
+        bodies.append(f"<tbody>{top}{''.join(map(row, lines))}</tbody>")
+    head = "<tr>" + "".join(f"<th>{escape(name)}</th>" for name in table.header) + "</tr>"
     return (
         f'<div class="table"><table><thead>{head}</thead>{"".join(bodies)}</table></div>\n'
         f'<p class="caption">{escape(table.caption)}</p>'
@@ -111,5 +139,5 @@ def _figure(illustration: Illustration) -> str:
     return (
         f'<figure style="width: {illustration.inches * PIXELS_PER_INCH:.0f}px">'
         f'<img alt="{caption}" src="data:image/png;base64,{base64.b64encode(illustration.png).decode()}">'
-        f"<figcaption>{caption} <code>{name}.pdf</code></figcaption></figure>"
+        f"<figcaption>{caption} <a href='{name}.pdf'>{name}.pdf</a></figcaption></figure>"
     )

@@ -3,87 +3,88 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from mcexp.paper.figures.curves import curve_pictures
-from mcexp.paper.figures.panels import Picture, Width, headed
-from mcexp.paper.figures.sensitivity import sensitivity_pictures
-from mcexp.paper.figures.spread import aggregate_picture, spread_pictures
-from mcexp.paper.figures.style import COLUMN, PAGE, png, styled
-from mcexp.paper.figures.surfaces import has_surfaces, value_surfaces
-from mcexp.paper.figures.value_picture import value_picture
-from mcexp.paper.latex import latex
+from mcexp.errors import McexpError
+from mcexp.paper.figures.panels import Picture
+from mcexp.paper.figures.style import PRINT_DPI, png, styled
+from mcexp.paper.latex import COLUMN_LETTERS, latex, paragraph, shape
+from mcexp.paper.maths import formulas_of, plain, typeset
+from mcexp.paper.methods import methods
 from mcexp.paper.options import ReportOptions
 from mcexp.paper.page import Chapter, Illustration, markdown, page
-from mcexp.paper.tables import Line, TextTable, aggregate_table, standings_table
+from mcexp.paper.pictures import Pictures
+from mcexp.paper.tables import BETTER, TOLERANCE, TRIALS, Line, TextTable, aggregate_table, standings_table
+from mcexp.stats.arms import Arm
 from mcexp.stats.frames import standings_frame, trials_frame
-from mcexp.stats.labels import value_text
-from mcexp.stats.standings import Standing, aggregates, standings
-from mcexp.stats.study import Arm, Study
+from mcexp.stats.labels import label, value_text
+from mcexp.stats.standings import Standing
+from mcexp.stats.study import Study
 from mcexp.text import counted, csv_text, printable
 from mcexp.version import __version__
 
-DPI = 300
-MOST_VALUE_PICTURES = 12
 MOST_PLACES = 6  # named after a note
+MOST_PANELS_TOGETHER = 6
 UNEQUAL_EXPERIENCE = 1.5  # the ratio of steps taken at which equal episodes stop being a fair budget
 
 
 def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = ()) -> dict[str, bytes]:
-    tables = standings(study, list(options.metrics), options.baseline)
-    across = aggregates(study, tables)
-    files: dict[str, bytes] = {}
-
-    def saved(pictures: Iterator[Picture]) -> list[Illustration]:
-        return [_save(picture, files) for picture in pictures]
-
-    notes = [*remarks, *_notes(study)]
-    chapters = [Chapter("Notes", notes=notes)] if notes else []
-    with styled():
-        for found in tables.values():
-            table = standings_table(study, found, tolerance=True)
-            chapters.append(Chapter(found[0].about.title, [table], saved(_pictures(study, found, options))))
-        if across:
-            drawn = (aggregate_picture(one, f"aggregate_{one.metric}", options.width) for one in across)
-            chapters.append(Chapter("Across environments", [*map(aggregate_table, across)], saved(drawn)))
-        chapters.append(Chapter("Values and policies", [], saved(_value_pictures(study, tables, options.width))))
-
-    narrow = [standings_table(study, found, tolerance=False) for found in tables.values()]
-    texts = {
-        "table.tex": latex([*narrow, *map(aggregate_table, across)]),
-        "table.md": markdown([table for chapter in chapters for table in chapter.tables]),
-        "results.csv": csv_text(standings_frame(study, tables)),
-        "trials.csv": csv_text(trials_frame(study, final=True)),
-        "report.html": page(options.title, _introduction(study), [*chapters, Chapter("Runs", [_runs(study)])]),
-    }
+    pictures, files = Pictures(study, options), dict[str, bytes]()
+    tables, across, notes = pictures.tables, [*map(aggregate_table, pictures.across)], [*remarks, *_notes(study)]
+    with styled(), formulas_of(options.view.rename.values()):
+        chapters = [Chapter("Notes", notes=notes)] if notes else []
+        chapters += _illustrated(pictures, across, files)
+        said = methods(study, tables)
+        chapters += [Chapter("Methods", text=said), Chapter("Runs", [_runs(study)])]
+        captions = [
+            f"% {one.name}.pdf\n{paragraph(one.caption)}" for chapter in chapters for one in chapter.illustrations
+        ]
+        texts = {
+            "table.tex": latex(
+                [*(_for_print(study, shown) for metric in tables if (shown := pictures.shown(metric))), *across]
+            ),
+            "table.md": markdown([table for chapter in chapters[:-1] for table in chapter.tables]),
+            "methods.tex": paragraph(said),
+            "methods.txt": plain(said) + "\n",
+            "captions.tex": "\n".join(captions),
+            "results.csv": csv_text(standings_frame(study, tables)),
+            "trials.csv": csv_text(trials_frame(study, options.statistics.summary)),
+            "report.html": page(options.title, _introduction(study), chapters),
+        }
     return files | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
-def _pictures(study: Study, found: Sequence[Standing], options: ReportOptions) -> Iterator[Picture]:
-    if swept := [standing for standing in found if not standing.problem.confirmation]:
-        own = options.metrics.get(found[0].metric, options.curves)
-        yield from curve_pictures(swept, own, options.width)
-        yield from sensitivity_pictures(study, swept, options.width, own.log_y)
-    yield from spread_pictures(found, options.width)
+def _illustrated(pictures: Pictures, across: list[TextTable], files: dict[str, bytes]) -> Iterator[Chapter]:
+    """Each figure is also added to `files`."""
+
+    def saved(*kinds: Iterator[Picture]) -> list[Illustration]:
+        return [_save(picture, files) for kind in kinds for picture in kind]
+
+    metrics = list(pictures.tables)
+    for metric, found in pictures.tables.items():
+        kinds = pictures.curves, pictures.sensitivity, pictures.heat, pictures.spread
+        yield Chapter(
+            found[0].about.title, [standings_table(pictures.study, found)], saved(*(kind(metric) for kind in kinds))
+        )
+    if (
+        len(pictures.options.metrics) > 1
+        and sum(len(pictures.quoted(metric)) for metric in metrics) <= MOST_PANELS_TOGETHER
+    ):
+        with suppress(McexpError):  # a height that was chosen for one metric's panels
+            yield Chapter("All the metrics", [], saved(pictures.curves(*metrics)))
+    if across:
+        yield Chapter("Across environments", across, saved(pictures.aggregate(*metrics)))
+    yield Chapter("Values and policies", [], saved(pictures.values(*metrics)))
 
 
-def _value_pictures(study: Study, tables: dict[str, list[Standing]], width: Width) -> Iterator[Picture]:
-    """One for every arm, or if those are many, for the best of each problem."""
-    best = {standing.problem: standing.ranked[0].arm for found in reversed(tables.values()) for standing in found}
-    problems = [problem for problem in study.problems if not problem.confirmation]
-    shown = [(problem, arm) for problem in problems for arm in problem.arms]
-    remark = ""
-    if len(shown) > MOST_VALUE_PICTURES:
-        shown = [(problem, best.get(problem, problem.arms[0])) for problem in problems][:MOST_VALUE_PICTURES]
-        remark = " Others are in `mcexp ui`."
-    inches = COLUMN if width == "column" else PAGE
-    for problem, arm in shown:
-        name = f"{problem.label}: {arm.label}"
-        about = f"What the first trial learned on {problem.label}, with {arm.label}."
-        yield Picture(f"values_{name}", about + remark, headed(value_picture(arm.example, inches), name))
-        if has_surfaces(arm.example):
-            yield Picture(f"surfaces_{name}", about, headed(value_surfaces(arm.example, inches), name))
+def _for_print(study: Study, found: Sequence[Standing]) -> TextTable:
+    """Columns that a paper can spare are dropped, if that makes it fit one of the paper's columns."""
+    same_trials = len({len(row.values) for standing in found for row in standing.rows}) == 1
+    spare = [[TOLERANCE], [TOLERANCE, *[TRIALS] * same_trials], [TOLERANCE, *[TRIALS] * same_trials, BETTER]]
+    tables = [standings_table(study, found, without) for without in spare]
+    return next((table for table in tables if shape(table).width == COLUMN_LETTERS), tables[0])
 
 
 def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:
@@ -93,16 +94,20 @@ def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:
             break
         name = f"{stem}_{repeat}"
     vector = io.BytesIO()
-    picture.figure.savefig(vector, format="pdf", dpi=DPI, metadata={"CreationDate": None})
-    files[f"{name}.pdf"], files[f"{name}.png"] = vector.getvalue(), png(picture.figure, DPI, compression=4)
+    typeset(picture.figure).savefig(vector, format="pdf", metadata={"CreationDate": None})
+    files[f"{name}.pdf"], files[f"{name}.png"] = vector.getvalue(), png(picture.figure, PRINT_DPI, compression=4)
     return Illustration(name, picture.caption, files[f"{name}.png"], picture.figure.get_figwidth())
 
 
 def _introduction(study: Study) -> str:
-    runs = len({source for arm in study.arms for source in arm.sources})
-    trials = sum(len(arm.trials) for arm in study.arms)
+    arms = (study.chosen_from or study).arms
+    runs, trials = len({source for arm in arms for source in arm.sources}), sum(len(arm.trials) for arm in arms)
+    algorithms, tasks = (
+        ", ".join(dict.fromkeys(label(arm.settings, [group], study.words) for arm in arms))
+        for group in ("algorithm", "env")
+    )
     return (
-        f"{counted(trials, 'trial')} of {counted(len(study.arms), 'configuration')}, "
+        f"{algorithms} on {tasks}: {counted(trials, 'trial')} of {counted(len(arms), 'configuration')}, "
         f"from {counted(runs, 'run')}. Written by mcexp {__version__}."
     )
 
@@ -114,7 +119,7 @@ def _notes(study: Study) -> list[str]:
         for arm in problem.arms:
             for note in arm.notes:
                 doubts.setdefault(note, []).append(f"{problem.label}: {arm.label}")
-        steps = [float(np.mean(arm.finals("steps"))) for arm in problem.arms]
+        steps = [float(np.mean(arm.summaries("steps"))) for arm in problem.arms]
         if max(steps) > UNEQUAL_EXPERIENCE * min(steps):
             unequal.append(f"{problem.label}: {min(steps):,.0f} to {max(steps):,.0f} steps")
     if unequal:
@@ -127,7 +132,7 @@ def _notes(study: Study) -> list[str]:
 
 def _runs(study: Study) -> TextTable:
     """Where each row came from, and every setting that differs."""
-    keys = study.varying
+    keys, study = list(dict.fromkeys(["algorithm", *study.varying])), study.chosen_from or study
 
     def line(arm: Arm) -> Line:
         seeds = dict.fromkeys(str(seed) for seed, _ in arm.trials)

@@ -3,11 +3,13 @@
 import math
 
 from mcexp.result import Result
-from mcexp.stats.metrics import landmarks, metric_interval
+from mcexp.stats.choices import INTERVALS, TWO_VALUED, IntervalName
+from mcexp.stats.intervals import described, mean_interval
+from mcexp.stats.metrics import bounds, landmarks
 from mcexp.text import counted, printable, rounded, task_name, with_interval
 
 
-def summary(result: Result) -> str:
+def summary(result: Result, method: IntervalName = "abc") -> str:
     """The final results with their intervals, beside the exact answers, and any reasons to doubt them."""
     config = result.config
     control = config["algorithm"]["goal"] == "control"
@@ -19,7 +21,7 @@ def summary(result: Result) -> str:
     ]
     width = max(15, *map(len, shown))
     for metric in shown:
-        lines.append(f"  {metric:<{width}} {_final(result, metric)}")
+        lines.append(f"  {metric:<{width}} {_final(result, metric, method)}")
         if metric in (result.headline, "start_value"):
             marks = landmarks(result, metric).items()
             lines += [f"  {label:<{width}} {rounded(value)}{_meaning(result, label)}" for label, value in marks]
@@ -31,11 +33,14 @@ def budget_text(config: dict) -> str:
     return counted(config["steps"], "step") if "steps" in config else counted(config["episodes"], "episode")
 
 
-def _final(result: Result, metric: str) -> str:
-    mean, low, high = (float(series[-1]) for series in metric_interval(result, metric))
+def _final(result: Result, metric: str, method: IntervalName) -> str:
+    finals = result.by_trial(metric)[:, -1]
+    (mean, low, high), sample = map(float, mean_interval(finals, method, bounds(result, metric))), described(finals)
     if math.isnan(mean):
         return "not measured"
-    kind = "mean and 95% interval" if high > low else "no spread observed"
+    name = TWO_VALUED if method == "abc" and sample.is_two_valued else INTERVALS[method]
+    kind = f"mean and 95% {name} interval" if high > low else "no spread observed"
+    kind += f"; the trials are {sample.doubt} to trust it" if sample.doubt and method != "gaffke" else ""
     estimate = "; an estimate from rollouts" if metric == "rollout_return" else ""
     return f"{with_interval(mean, low, high)}  ({kind}{estimate})"
 

@@ -1,23 +1,24 @@
 """Standings as tables of plain text, ready for any markup."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from mcexp.paper.summary import budget_text
-from mcexp.stats import metrics
+from mcexp.stats.aggregates import Aggregate
 from mcexp.stats.labels import value_text
-from mcexp.stats.standings import Aggregate, Row, Standing, trials_text
+from mcexp.stats.standings import Row, Standing, interval_text, trials_text
 from mcexp.stats.study import Study, problem_settings
 from mcexp.text import printable, rounded, with_interval
 
-MEAN = 2  # the column that may be bold
+MEAN, TOLERANCE, TRIALS, BETTER = "Mean [95% CI]", "Tolerance interval", "Trials", "P(better)"  # columns
 
 
 @dataclass(frozen=True)
 class Line:
     cells: list[str]  # a name, then numbers
-    bold: bool = False
+    bold: bool = False  # of its MEAN
+    detail: str = ""  # goes under the name
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,20 @@ class TextTable:
     caption: str
     header: list[str]
     sections: list[tuple[str, list[Line]]]  # each under a heading, which may be empty
+    name: str = ""  # for LaTeX's \label
 
 
-def standings_table(study: Study, standings: Sequence[Standing], tolerance: bool) -> TextTable:
-    """One metric's table. Columns in which no row has anything to say are left out."""
+def standings_table(study: Study, standings: Sequence[Standing], without: Collection[str] = ()) -> TextTable:
+    """One metric's table. Columns in which no row has anything to say are left out too."""
     rows = [row for standing in standings for row in standing.rows]
     cells = {row: _cells(row, standing) for standing in standings for row in standing.rows}
-    header = [
-        column
-        for column in cells[rows[0]]
-        if any(cells[row][column] for row in rows) and (tolerance or column != "Tolerance interval")
-    ]
-    sections = [
-        (_heading(standing), [Line([cells[row][column] for column in header], row.bold) for row in standing.rows])
-        for standing in standings
-    ]
-    return TextTable(" ".join(_caption(study, standings, header)), header, sections)
+    header = [column for column in cells[rows[0]] if any(cells[row][column] for row in rows) and column not in without]
+
+    def line(row: Row) -> Line:
+        return Line([cells[row][column] for column in header], row.bold, row.arm.tuned)
+
+    sections = [(_heading(study, standing), [*map(line, standing.rows)]) for standing in standings]
+    return TextTable(" ".join(_caption(study, standings, header)), header, sections, standings[0].metric)
 
 
 def _cells(row: Row, standing: Standing) -> dict[str, str]:
@@ -52,12 +51,12 @@ def _cells(row: Row, standing: Standing) -> dict[str, str]:
     digits = max(high - low, (most - least) / 10)
     return {
         "Configuration": row.arm.label,
-        "n": f"{len(row.finals):,}",
-        "Mean [95% CI]": with_interval(mean, low, high) + (" †" if _no_spread(row) else ""),
-        "Tolerance interval": "" if math.isnan(least) else f"[{rounded(least, digits)}, {rounded(most, digits)}]",
+        TRIALS: f"{len(row.values):,}",
+        MEAN: with_interval(mean, low, high) + " †" * _no_spread(row) + " §" * _is_doubtful(row, standing),
+        TOLERANCE: "" if math.isnan(least) else f"[{rounded(least, digits)}, {rounded(most, digits)}]",
         "Difference [95% CI]": difference,
         "p": "" if math.isnan(row.p_holm) else "<0.001" if row.p_holm < 0.001 else f"{row.p_holm:.3f}",
-        "P(better)": "" if math.isnan(row.improvement) else f"{row.improvement:.2f}",
+        BETTER: "" if math.isnan(row.improvement) else f"{row.improvement:.2f}",
     }
 
 
@@ -65,37 +64,60 @@ def _no_spread(row: Row) -> bool:
     return bool(row.interval.low == row.interval.high) and math.isfinite(row.interval.mean)
 
 
-def _heading(standing: Standing) -> str:
+def _is_doubtful(row: Row, standing: Standing) -> bool:
+    return bool(row.sample.doubt) and standing.how.interval != "gaffke"
+
+
+def _heading(study: Study, standing: Standing) -> str:
     problem = standing.problem
     env = problem.example.config["env"]
     terms = {key: env[key] for key in ("gamma", "max_steps") if env.get(key) is not None}
     if len({arm.settings.get("env.max_steps") for arm in problem.arms}) > 1:  # in prediction
         terms.pop("max_steps", None)
-    given = [f"{key}={value_text(value)}" for key, value in terms.items() if f"{key}=" not in problem.label]
-    if "episodes=" not in problem.label and " steps=" not in problem.label:
+    given = [
+        f"{study.name_of(f'env.{key}', key)}={value_text(v)}"
+        for key, v in terms.items()
+        if f"{key}=" not in problem.plain
+    ]
+    if "episodes=" not in problem.plain and " steps=" not in problem.plain:
         given.append(budget_text(problem.example.config))
-    exact = [f"{name} {rounded(value)}" for name, value in metrics.landmarks(problem.example, standing.metric).items()]
-    return printable(f"{problem.label}: " + "; ".join(filter(None, [", ".join(given), ", ".join(exact)]))).rstrip(": ")
+    exact = [
+        f"{study.name_of(name)} {rounded(value)}" for name, value in standing.landmarks.items() if name != "no bias"
+    ]
+    name = problem.label + ", tuning seeds" * bool(study.best_per and study.chose_for_fresh_seeds(problem))
+    return printable(f"{name}: " + "; ".join(filter(None, [", ".join(given), ", ".join(exact)]))).strip(": ")
 
 
 def _caption(study: Study, standings: Sequence[Standing], header: list[str]) -> list[str]:
-    metric, rows = standings[0].metric, [row for standing in standings for row in standing.rows]
-    better = {1: "; higher is better", -1: "; lower is better", 0: ""}[standings[0].about.direction]
-    ranks = any(row.bold for row in rows) or "P(better)" in header
+    first, rows = standings[0], [row for standing in standings for row in standing.rows]
+    better = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[first.about.direction]
+    fresh = [standing.problem.confirmation for standing in standings]
+    doubts = sorted({row.sample.doubt for one in standings for row in one.rows if _is_doubtful(row, one)})
+    differences = [row.difference for row in rows if row.difference and row.p_holm >= 0]
+    uneven = any(
+        row.difference and row.difference.paired and one.baseline and len(row.values) != len(one.baseline.values)
+        for one in standings
+        for row in one.rows
+    )
     sentences = {
-        f"{standings[0].about.title} ({metric}{better}) at the end of the budget: "
-        f"the mean of n = {trials_text(standings)}, with its 95% confidence interval.": True,
-        "The tolerance interval holds 90% of all trials, with 95% confidence.": "Tolerance interval" in header,
-        "Differences from the baseline are paired by seed and trial; p is the larger of the paired t-test's "
-        "and that implied by the interval, Holm-corrected within each block.": "p" in header,
-        "P(better) is the chance that one trial beats one of the baseline.": ranks,
-        "Bold: better than all others in its block (p < 0.05, Holm-corrected over all pairs).": ranks,
-        "Blocks differ in task or budget, and are not ranked against each other.": len(standings) > 1,
-        "Fresh seeds: the row with the best mean was run again, since the best of a sweep is biased.": any(
-            standing.problem.confirmation for standing in standings
+        f"{first.subject}{better}: the mean of {trials_text(standings)}, with its {interval_text(standings)}.": True,
+        "The tolerance interval holds 90% of all trials, with 95% confidence.": TOLERANCE in header,
+        "Each row is the best of the settings tried for it.": any(row.arm.tuned for row in rows),
+        "Differences from the baseline, their intervals and p are those of a paired t-test; "
+        "p has Holm's correction within each block.": differences,
+        "A paired difference uses only the trials that both rows have.": uneven,
+        "P(better) is the chance that one trial beats one of the baseline.": BETTER in header,
+        "Bold: better than all others in its block (p < 0.05, with Holm's correction over all pairs).": any(
+            row.bold for row in rows
         ),
+        "Blocks differ in task or budget, and are not ranked against each other.": len(standings) > 1,
+        "Fresh seeds: the best were run again, since the best of a sweep is biased.": any(fresh),
         "† No spread observed.": any(map(_no_spread, rows)),
-        "‡ Unpaired (Welch's test), as the seeds differ.": any(
+        "Where a difference has no spread, p is the chance that every trial falls on the same side.": any(
+            found.low == found.high != 0 and found.p >= 0 for found in differences
+        ),
+        f"§ The trials are {' or '.join(doubts)} for the interval to be trusted.": doubts,
+        "‡ Unpaired (Welch's t-test), as the trials differ.": any(
             row.difference and not row.difference.paired for row in rows
         ),
     }
@@ -120,7 +142,7 @@ def _caveats(study: Study, standings: Sequence[Standing]) -> list[str]:
     tuned = [
         key
         for key in study.varying
-        if not problem_settings({key: None})
+        if not (problem_settings({key: None}) or study.best_per)
         and any(len({s[key] for s in same if key in s}) > 1 for same in by_label.values())
     ]
     if tuned:
@@ -130,4 +152,9 @@ def _caveats(study: Study, standings: Sequence[Standing]) -> list[str]:
 
 def aggregate_table(aggregate: Aggregate) -> TextTable:
     lines = [Line([name, with_interval(*map(float, score))]) for name, score in aggregate.scores.items()]
-    return TextTable(aggregate.caption, ["Configuration", "Interquartile mean [95% CI]"], [(aggregate.label, lines)])
+    return TextTable(
+        aggregate.caption,
+        ["Configuration", "Interquartile mean [95% CI]"],
+        [(aggregate.label, lines)],
+        f"aggregate_{aggregate.metric}",
+    )

@@ -21,7 +21,7 @@ from mcexp.mdp.layout import Layout
 from mcexp.record.identity import Origin
 from mcexp.result import CURVE_KEYS, Reference, Result
 
-FORMAT = 2  # format 1, which is read too, lacks `digests`, `own`, `late`, `unstored` and the files of `BY_NAME`
+FORMAT = 2  # format 1, which is read too, lacks `digests`, `own`, `late`, `unstored`, `limits` and all of `BY_NAME`
 INDEX = "record.json"
 BY_NAME = {"tables": "own_tables.npz", "snapshots": "snapshots.npz", "instances": "instances.npz"}  # fields of Result
 POLICY_GROUPS = ("policy", "behaviour")
@@ -42,6 +42,7 @@ def write_record(result: Result, folder: Path, origin: Origin | None = None) -> 
         "unstored": origin.unstored,
         "reference": {name: value for name, value in reference.items() if name not in ("v", "q")},
         "arrays": [name for name in BY_NAME if getattr(result, name)],
+        "limits": result.limits,
         "notes": result.notes,
         "states": result.states,
         "actions": result.actions,
@@ -100,6 +101,7 @@ def read_record(folder: Path) -> Result:
             paths=index["paths"],
             notes=index["notes"],
             policy=tables.get("policy"),
+            limits={name: (float(low), float(high)) for name, (low, high) in index.get("limits", {}).items()},
         )
         for name in index.get("arrays", []):
             getattr(result, name).update(read_arrays(inside(folder, BY_NAME[name])))

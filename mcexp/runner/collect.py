@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mcexp.mdp.limits import return_limits
 from mcexp.mdp.task import Task
 from mcexp.result import Batch, Reference, Result
 from mcexp.runner.batch import CURVE, INSTANCE, SNAPSHOT, TABLE
@@ -41,6 +42,7 @@ class Collector:
         curves = {name: rows.ravel() for name, rows in self._named(CURVE).items()}
         on_track = layout and layout.kind == "track" and task.model and not experiment.program.varies
         ranks = arrays.get("policy", arrays.get("q")) if on_track and experiment.program.switches.control else None
+        models = [task.model, *task.changes.values()] if task.model and not instances else []
         return Result(
             config=experiment.config,
             states=list(task.states),
@@ -59,6 +61,7 @@ class Collector:
             tables=self._named(TABLE),
             snapshots=self._named(SNAPSHOT),
             instances=instances,
+            limits=return_limits(models, task.gamma, task.max_steps) if models else {},
         )
 
     def _named(self, prefix: str) -> Batch:

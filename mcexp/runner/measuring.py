@@ -20,7 +20,7 @@ from mcexp.runner.learned import Learned, table_names
 from mcexp.runner.truth import Truth
 from mcexp.schema import arguments
 
-COUNTS = ("actions_taken", "optimal_actions_taken")  # since the last checkpoint
+COUNTS = ("taken", "actions_taken", "optimal_actions_taken")  # since the last checkpoint
 OFFERS = ("q", "v", "visits", "policy", "reference", "task", "acting", "occupancy", "errors", "scored", *COUNTS)
 NEEDS = {
     "q": "a learner of action values",

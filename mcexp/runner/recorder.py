@@ -29,7 +29,8 @@ class Recorder:
         self.fingerprints = np.zeros(shape, np.uint64)
         self.snapshots: dict[str, NDArray[Any]] = {}  # these are [trial, checkpoint, ...]
         self._words = [table.reshape(n, -1).view(np.uint64) for table in (running.memory.q, *learned.tables.values())]
-        self._counted, self._counts = np.zeros(1, np.int64), np.zeros((len(COUNTS), n), np.int64)
+        self._counted = self._asked = np.zeros(1, np.int64)  # the actions taken, as of two moments
+        self._optimal = np.zeros(n, np.int64)  # since the second
         self._face(0, truths)
 
     def change(self, k: int, truths: Sequence[Truth]) -> None:
@@ -54,14 +55,17 @@ class Recorder:
             taken = self._running.tables[TAKEN][:, :-1]
             fresh, self._counted = taken - self._counted, taken.copy()
             if self._is_optimal is not None:
-                self._counts[1] += (fresh * self._is_optimal).sum(axis=(1, 2))
-            self._counts[0] += fresh.sum(axis=(1, 2))
+                self._optimal += (fresh * self._is_optimal).sum(axis=(1, 2))
 
-    def counts(self) -> dict[str, list[int]]:
+    def counts(self) -> dict[str, Any]:
         """The actions since this was last asked."""
+        if not self._experiment.offers(*COUNTS):
+            return {}
         self._count_actions()
-        counts, self._counts = self._counts.tolist(), np.zeros_like(self._counts)
-        return dict(zip(COUNTS, counts, strict=True))
+        taken, optimal = self._counted - self._asked, self._optimal.tolist()
+        self._asked, self._optimal = self._counted, np.zeros_like(self._optimal)
+        labelled = taken[:, : len(self._experiment.program.task.states)]
+        return dict(zip(COUNTS, (labelled, taken.sum(axis=(1, 2)).tolist(), optimal), strict=True))
 
     def record(self, k: int, scores: Scores) -> None:
         for name, values in scores.items():

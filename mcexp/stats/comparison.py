@@ -1,18 +1,17 @@
 """Tests and effect sizes for two sets of trials, and the aggregate over environments."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy import stats
 
 from mcexp.arrays import Floats
-from mcexp.stats.intervals import NO_REACH, ROUNDING, Interval, Reach, mean_interval
+from mcexp.stats.intervals import ROUNDING, Interval
 
 RESAMPLES = 2000
-TOO_FEW_SIGNS = 5  # differing pairs, after which the next may as well differ the other way
-SMALLEST_P = 1e-12  # that a level of 1 - p can resolve
 
 
 class Difference(NamedTuple):
@@ -23,59 +22,20 @@ class Difference(NamedTuple):
     paired: bool
 
 
-def paired_difference(first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)) -> Difference:
-    """first - second, trial by trial. The test is the paired t-test, made to agree with the interval."""
-    differences = first - second
-    differences[abs(differences) <= ROUNDING * np.maximum(abs(first), abs(second))] = 0
-    n, p, differing = len(differences), math.nan, int(np.count_nonzero(differences))
-    if n > 1:
-        # Where few pairs differ, or all by the same amount, t is too sure. No exact test gives less.
-        least = 2.0 ** (1 - differing)
-        p = max(_t_test(differences.mean(), differences.var(ddof=1) / n, n - 1), min(least, 1))
-    a, b = reaches
-    either_way = abs(differences).max() + abs(differences.mean()) if differing <= TOO_FEW_SIGNS else 0.0
-    reach = Reach(np.fmax(np.fmax(a.down, b.up), either_way), np.fmax(np.fmax(a.up, b.down), either_way))
-    return _difference(lambda level: mean_interval(differences, level, reach), p, paired=True)
-
-
-def unpaired_difference(first: Floats, second: Floats, reaches: Sequence[Reach] = (NO_REACH, NO_REACH)) -> Difference:
-    """The difference of two means, with Welch's test. The two intervals' arms are added in squares."""
-
-    def interval(level: float) -> tuple[float, float, float]:
-        a, b = mean_interval(first, level, reaches[0]), mean_interval(second, level, reaches[1])
-        mean = float(a.mean - b.mean) if abs(a.mean - b.mean) > ROUNDING * abs(a.mean) else 0.0
-        below, above = (math.hypot(a.mean - a.low, b.high - b.mean), math.hypot(a.high - a.mean, b.mean - b.low))
-        return mean, mean - below, mean + above
-
-    n, m, p = len(first), len(second), math.nan
-    if min(n, m) > 1:
-        u, v = first.var(ddof=1) / n, second.var(ddof=1) / m
-        share = u / (u + v) if u + v else 0.5
-        freedom = 1 / (share**2 / (n - 1) + (1 - share) ** 2 / (m - 1))
-        p = max(_t_test(interval(0.95)[0], u + v, freedom), 2 / math.comb(n + m, n))
-    return _difference(interval, p, paired=False)
-
-
-def _t_test(mean: float, variance: float, freedom: float) -> float:
-    t = abs(mean) / math.sqrt(variance) if variance else math.inf if mean else 0.0
-    return float(2 * stdtr(freedom, -t))
-
-
-def _difference(interval: Callable[[float], Sequence[Any]], p: float, paired: bool) -> Difference:
-    """Raise p until the interval of level 1 - p leaves out zero: on skewed results, t alone is too sure."""
-
-    def holds_zero(error_rate: float) -> bool:
-        _, low, high = interval(1 - error_rate)
-        return bool(low <= 0 <= high)
-
-    too_small = max(p, SMALLEST_P)
-    if p < 1 and holds_zero(too_small):
-        p = 1.0
-        while p > 1.001 * too_small:
-            middle = math.sqrt(too_small * p)
-            too_small, p = (middle, p) if holds_zero(middle) else (too_small, middle)
-    mean, low, high = map(float, interval(0.95))
-    return Difference(mean, low, high, p, paired)
+def difference(first: Floats, second: Floats, paired: bool) -> Difference:
+    """first - second, by the paired t-test or by Welch's, with that test's own 95% interval."""
+    unit = max(abs(first).max(), abs(second).max()) or 1.0
+    first, second = first / unit, second / unit
+    mean, (n, m) = float(first.mean() - second.mean()), (len(first), len(second))
+    if min(n, m) > 1 and (np.ptp(first - second) if paired else max(np.ptp(first), np.ptp(second))) > ROUNDING:
+        with warnings.catch_warnings(action="ignore"):  # about one side that has no spread
+            test = stats.ttest_rel(first, second) if paired else stats.ttest_ind(first, second, equal_var=False)
+        low, high = test.confidence_interval()
+        return Difference(mean * unit, low * unit, high * unit, float(test.pvalue), paired)
+    # With no spread t is undefined. Chance would sort the trials so neatly in 2 of all the ways to deal them.
+    mean = mean * unit if abs(mean) > ROUNDING else 0.0
+    p = math.nan if min(n, m) < 2 else 2 / (2**n if paired else math.comb(n + m, n)) if mean else 1.0
+    return Difference(mean, mean, mean, p, paired)
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -89,9 +49,9 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 def probability_above(first: Floats, second: Floats) -> float:
     """The chance that a trial of `first` ends above an independent one of `second`. A tie counts half."""
-    ordered, slack = np.sort(second), ROUNDING * abs(first)
-    below, not_above = (np.searchsorted(ordered, first - slack), np.searchsorted(ordered, first + slack, "right"))
-    return float((below + not_above).mean() / (2 * len(second)))
+    unit = max(abs(first).max(), abs(second).max()) or 1.0
+    wins = stats.mannwhitneyu((first / unit).round(11), (second / unit).round(11), method="asymptotic").statistic
+    return float(wins / (len(first) * len(second)))
 
 
 def interquartile_mean(scores: Sequence[Floats]) -> Interval:

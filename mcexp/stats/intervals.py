@@ -1,17 +1,26 @@
-"""Intervals over whole trials. Missing values (NaN) are left out, and nothing is random."""
+"""Intervals over whole trials. Each depends on its values and on nothing else, not even on their order."""
 
+import warnings
+from collections.abc import Callable
+from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, betaincinv, stdtrit
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Flags, Floats
+from mcexp.stats.choices import IntervalName
 
+TAIL = 0.025  # on either side of a 95% interval
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not spread
-FAR_OUT = 3  # interquartile ranges beyond a quartile
-FADING = 2  # the power of the training done by which a stray's distance is divided
-FEW_TRIALS = 15  # below this, the observed extremes say too little about the range
+RESAMPLES, NUMBERS_AT_ONCE = 9999, 2_000_000
+FEW_TRIALS = 20
+COCHRAN = 25  # his rule asks for this many trials for each unit of squared skewness
+
+Bounds = tuple[float, float]
+Ends = tuple[Floats, Floats]
 
 
 class Interval(NamedTuple):
@@ -20,116 +29,128 @@ class Interval(NamedTuple):
     high: Floats
 
 
-class Reach(NamedTuple):
-    """How far below and above the mean a rare trial may end, although none of the sample did."""
-
-    down: Floats | float = 0.0
-    up: Floats | float = 0.0
-
-
-NO_REACH = Reach()
-
-
-def curve_interval(values: Floats, x: Floats) -> Interval:
-    """The interval at each checkpoint x of values[trial, checkpoint]."""
-    return mean_interval(values, reach=stray_reach(values, x))
-
-
-def final_reach(values: Floats, x: Floats) -> Reach:
-    return Reach(*(float(np.ravel(side)[-1]) for side in stray_reach(values, x)))
-
-
-def stray_reach(values: Floats, x: Floats) -> Reach:
-    """At each checkpoint, how far single trials have lately strayed from the rest.
-
-    Where one trial in a hundred fails, most samples of 50 end with no failure and look far too precise. But
-    such samples had stragglers a little earlier. So a trial beyond Tukey's outer fences is remembered, at a
-    distance that fades as training goes on and never passes the worst or best value seen so far.
-    """
-    ordered, n = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
-    ranks = np.outer([0, 0.25, 0.75, 1], np.maximum(n - 1, 0)).round().astype(int)
-    least, lower, upper, most = np.take_along_axis(ordered, ranks, axis=0)
-    age = np.maximum(x, 1.0) ** FADING
-    with np.errstate(invalid="ignore", over="ignore"):
-        mean, fence = np.nansum(values, axis=0) / n, FAR_OUT * (upper - lower)
-
-        def remembered(distance: Floats, beyond_bulk: Floats, record: Floats) -> Floats:
-            strayed = np.where((beyond_bulk > fence) & np.isfinite(distance), distance, 0)
-            return np.fmin(np.maximum.accumulate(strayed * age) / age, record)
-
-        down = remembered(mean - least, lower - least, mean - np.fmin.accumulate(least))
-        up = remembered(most - mean, most - upper, np.fmax.accumulate(most) - mean)
-    return Reach(down, up)
-
-
-def mean_interval(values: ArrayLike, level: float = 0.95, reach: Reach = NO_REACH) -> Interval:
-    """The mean along axis 0 with a confidence interval; low == high where no spread was observed.
-
-    This is Clopper and Pearson's interval, carried over to any values. Each end is a quantile of the mean
-    under flat Dirichlet weights, after one more trial has been imagined at that end's extreme. The imagined
-    trial stands for the rare results that a sample misses, and `reach` may place it further out. For
-    two-valued results the interval is exact.
-    """
+def mean_interval(values: ArrayLike, method: IntervalName = "abc", bounds: Bounds = (-inf, inf)) -> Interval:
+    """The mean along axis 0, less any NaN, with a 95% interval within `bounds`. With no spread, low == high."""
     trials = np.asarray(values, dtype=np.float64)
-    columns = trials.reshape(len(trials), -1)
-    seen = ~np.isnan(columns)
-    n = seen.sum(axis=0)
-    least = np.fmin.reduce(columns, axis=0, initial=np.nan)
-    most = np.fmax.reduce(columns, axis=0, initial=np.nan)
-    with np.errstate(invalid="ignore", over="ignore"):
-        unit = np.maximum(abs(least), abs(most))  # squares of the values themselves may overflow
-        unit = 2.0 ** np.minimum(np.frexp(unit)[1], 1023)
-        scaled = columns / unit
-        mean = scaled.sum(axis=0, where=seen) / n
-        variance = np.square(scaled - mean).sum(axis=0, where=seen) / n
-        least, most, mean = least / unit, most / unit, np.clip(mean, least / unit, most / unit)
-        varies = most - least > ROUNDING
-        least = np.fmin(least, mean - varies * np.ravel(reach.down) / unit)
-        most = np.fmax(most, mean + varies * np.ravel(reach.up) / unit)
-    interval = interval_from_moments(n, mean, variance, least, most, level)
-    return Interval(*((part * unit).reshape(trials.shape[1:])[()] for part in interval))
+    columns = np.sort(trials.reshape(len(trials), -1).T, axis=1)
+    counts = np.count_nonzero(~np.isnan(columns), axis=1)
+    found = np.full((3, len(columns)), np.nan)
+    for n in np.unique(counts[counts > 0]):
+        found[:, counts == n] = _of_samples(columns[counts == n, :n], method, bounds)
+    return Interval(*(part.reshape(trials.shape[1:])[()] for part in found))
 
 
-def interval_from_moments(
-    n: Floats, mean: Floats, variance: Floats, least: Floats, most: Floats, level: float = 0.95
-) -> Interval:
-    """`mean_interval` for rows of summaries. The variance has divisor n, which may be an effective size."""
-    mean = np.clip(mean, least, most)
+@np.errstate(invalid="ignore", over="ignore")
+def _of_samples(samples: Floats, method: IntervalName, bounds: Bounds) -> Interval:
+    """`samples` is [sample, trial], in rising order."""
+    unit = 2.0 ** np.minimum(np.frexp(abs(samples).max(axis=1))[1], 1023)  # or squares and cubes may overflow
+    scaled = samples / unit[:, None]
+    mean = np.clip(scaled.mean(axis=1), scaled[:, 0], scaled[:, -1]) * unit
     low, high = mean.copy(), mean.copy()
-    with np.errstate(invalid="ignore"):
-        span = most - least
-        varies = (n > 1) & np.isfinite(mean) & (span > ROUNDING * np.maximum(abs(least), abs(most)))
-    least, span = least[varies], span[varies]
-    unit_mean = (mean[varies] - least) / span
-    lower, upper = _unit_interval(n[varies], unit_mean, variance[varies] / span**2, (1 - level) / 2)
-    low[varies] = np.fmin(least + span * lower, mean[varies])
-    high[varies] = np.fmax(least + span * upper, mean[varies])
-    return Interval(mean, low, high)
+    if method == "gaffke":
+        finite = np.isfinite(mean)
+        low[finite], high[finite] = _gaffke(samples[finite], bounds)
+    elif (varies := np.isfinite(mean) & (scaled[:, -1] - scaled[:, 0] > ROUNDING)).any():
+        low[varies], high[varies] = (end * unit[varies] for end in METHODS[method](scaled[varies]))
+    return Interval(mean, np.minimum(np.maximum(low, bounds[0]), mean), np.maximum(np.minimum(high, bounds[1]), mean))
 
 
-def _unit_interval(n: Floats, mean: Floats, variance: Floats, tail: float) -> tuple[Floats, Floats]:
-    """The interval for values whose least is 0 and whose greatest is 1."""
-    widest = mean * (1 - mean)  # the variance if every value is 0 or 1
-    variance = np.clip(variance, 0, widest)
-    total, squares = n * mean, n * (variance + mean**2)
-    low = _weighted_mean_quantile(total, squares, n + 1, tail)
-    high = _weighted_mean_quantile(total + 1, squares + 1, n + 1, 1 - tail)
+def _student(samples: Floats, acceleration: Floats | float = 0.0) -> Ends:
+    n = samples.shape[1]
+    mean, error = samples.mean(axis=1), samples.std(axis=1, ddof=1) / np.sqrt(n)
+    low, high = (acceleration + stdtrit(n - 1, share) for share in (TAIL, 1 - TAIL))
+    return mean + error * low / (1 - acceleration * low) ** 2, mean + error * high / (1 - acceleration * high) ** 2
 
-    two_valued = (widest - variance <= 1e-9) & (n > 2)
-    few = (n < FEW_TRIALS) & ~two_valued
-    student = stdtrit(np.maximum(n[few] - 1, 1), 1 - tail) * np.sqrt(variance[few] / (n[few] - 1))
-    low[few] = np.fmin(low[few], mean[few] - student)
-    high[few] = np.fmax(high[few], mean[few] + student)
+
+def _abc(samples: Floats) -> Ends:
+    """DiCiccio and Efron's (1992). For a mean, the bias correction equals the acceleration, skewness / (6 sqrt n)."""
+    low, high = _student(samples, _skewness(samples) / (6 * np.sqrt(samples.shape[1])))
+    pairs = _is_two_valued(samples)
+    low[pairs], high[pairs] = _clopper_pearson(samples[pairs])
     return low, high
 
 
-def _weighted_mean_quantile(total: Floats, squares: Floats, n: Floats, share: float) -> Floats:
-    """A quantile of the beta law with the mean and variance of a Dirichlet-weighted mean of n values."""
-    mean = total / n
-    variance = (squares / n - mean**2) / (n + 1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        size = mean * (1 - mean) / variance - 1
-    return betaincinv(mean * size, (1 - mean) * size, share)
+def _clopper_pearson(samples: Floats) -> Ends:
+    least, span = samples[:, 0], samples[:, -1] - samples[:, 0]
+    above = (samples > (least + span / 2)[:, None]).sum(axis=1)
+    below = samples.shape[1] - above
+    return least + span * betaincinv(above, below + 1, TAIL), least + span * betaincinv(above + 1, below, 1 - TAIL)
+
+
+def _bootstrap(samples: Floats, kind: str) -> Ends:
+    from scipy.stats import bootstrap
+
+    def ends(sample: Floats) -> tuple[float, float]:
+        batch, rng = max(1, NUMBERS_AT_ONCE // len(sample)), np.random.default_rng(0)
+        return bootstrap(
+            [sample], np.mean, n_resamples=RESAMPLES, batch=batch, method=kind, random_state=rng
+        ).confidence_interval
+
+    with warnings.catch_warnings(action="ignore"):  # about samples that barely vary
+        low, high = np.transpose([ends(sample) for sample in samples])
+    return low, high
+
+
+def _gaffke(samples: Floats, bounds: Bounds) -> Ends:
+    """Quantiles of the mean under flat Dirichlet weights, with one more trial at the bound (Gaffke, 2005)."""
+    if not np.isfinite(bounds).all():
+        return np.full(len(samples), bounds[0]), np.full(len(samples), bounds[1])
+    n, rng = samples.shape[1], np.random.default_rng(0)
+    batches = np.array_split(range(RESAMPLES), min(RESAMPLES, 1 + RESAMPLES * n // NUMBERS_AT_ONCE))
+    draws = (rng.dirichlet(np.ones(n + 1), len(batch)) for batch in batches)
+    sums = np.vstack([np.column_stack([weights[:, 0], weights[:, 1:] @ samples.T]) for weights in draws])
+    imagined, rest = sums[:, :1], sums[:, 1:]
+    return np.quantile(rest + imagined * bounds[0], TAIL, axis=0), np.quantile(
+        rest + imagined * bounds[1], 1 - TAIL, axis=0
+    )
+
+
+METHODS: dict[str, Callable[[Floats], Ends]] = {
+    "abc": _abc,
+    "student": _student,
+    "percentile": partial(_bootstrap, kind="percentile"),
+    "bca": partial(_bootstrap, kind="BCa"),
+}
+
+
+def _skewness(samples: Floats) -> Floats:
+    deviations = samples - samples.mean(axis=1, keepdims=True)
+    return (deviations**3).mean(axis=1) / (deviations**2).mean(axis=1) ** 1.5
+
+
+def _is_two_valued(samples: Floats) -> Flags:
+    """Any two trials have two values, so that shows nothing."""
+    slack = ROUNDING * abs(samples).max(axis=1, keepdims=True)
+    at_an_end = (samples - samples[:, :1] <= slack) | (samples[:, -1:] - samples <= slack)
+    return at_an_end.all(axis=1) & (samples.shape[1] > 2)
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def ever_two_valued(curves: Floats) -> bool:
+    """At any checkpoint of [trial, checkpoint]. A missing value is taken for a copy of the least."""
+    samples = np.sort(np.where(np.isnan(curves), np.fmin.reduce(curves, axis=0), curves).T, axis=1)
+    return bool((_is_two_valued(samples) & (np.ptp(samples, axis=1) > ROUNDING * abs(samples).max(axis=1))).any())
+
+
+class Sample(NamedTuple):
+    """What a reader should know about the trials behind an interval."""
+
+    has_spread: bool
+    is_two_valued: bool
+    doubt: str  # why its interval may well cover less than 95%, if so
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def described(values: ArrayLike) -> Sample:
+    trials = np.sort(np.asarray(values, dtype=np.float64))
+    trials = trials[~np.isnan(trials)] / np.nanmax(abs(trials), initial=0)
+    if not (len(trials) and trials[-1] - trials[0] > ROUNDING):
+        return Sample(False, False, "")
+    is_two_valued = bool(_is_two_valued(trials[None])[0])
+    if len(trials) < FEW_TRIALS:
+        return Sample(True, is_two_valued, "too few")
+    is_skewed = not is_two_valued and len(trials) < COCHRAN * _skewness(trials[None])[0] ** 2
+    return Sample(True, is_two_valued, "too skewed" if is_skewed else "")
 
 
 def tolerance_interval(values: ArrayLike, share: float = 0.9, level: float = 0.95) -> tuple[float, float]:

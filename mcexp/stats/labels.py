@@ -1,14 +1,17 @@
 """Which settings tell configurations apart, and names made of those."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from mcexp.keys import flattened, metric_settings, unstored
 from mcexp.text import printable
 
 Flat = dict[str, Any]  # keys as they are typed on the command line: "schedule", "schedule.value"
+Words = Mapping[str, str]  # the user's names: for a key, for `key=value`, or for anything else that is printed
 
 GROUPS = (
     "env",
@@ -53,6 +56,17 @@ def varying(settings: Sequence[Flat]) -> list[str]:
     return [key for key in in_order(settings) if len({flat[key] for flat in settings if key in flat}) > 1]
 
 
+def swept(settings: Sequence[Flat]) -> list[str]:
+    """Those that a user could have typed."""
+    return [key for key in varying(settings) if not key.endswith("_target_")]
+
+
+def differing(settings: Sequence[Flat]) -> list[str]:
+    """The keys that vary, and the ones that apply to only some."""
+    keys = [key for key in in_order(settings) if not key.endswith("_target_")]
+    return [key for key in keys if len({flat.get(key, ...) for flat in settings}) > 1]
+
+
 def telling(settings: Sequence[Flat], within: Sequence[Hashable] | None = None) -> list[str]:
     """The keys needed to tell apart any two `settings` whose entries in `within` are equal.
 
@@ -68,20 +82,26 @@ def telling(settings: Sequence[Flat], within: Sequence[Hashable] | None = None) 
     return needed
 
 
-def label(flat: Flat, keys: Iterable[str]) -> str:
+def label(flat: Flat, keys: Iterable[str], words: Words = MappingProxyType({})) -> str:
     """For example "td0, schedule=constant (value=0.1)"."""
     groups: dict[str, list[str]] = defaultdict(list)
     for key in keys:
         if key in flat:
             groups[key.partition(".")[0]].append(key)
+
+    def term(key: str, hidden: str) -> str:
+        value = value_text(flat[key])
+        if key in BARE or f"{key}={value}" in words:
+            return words.get(f"{key}={value}", value)
+        return f"{words[key]} = {value}" if key in words else f"{key.removeprefix(hidden)}={value}"
+
     parts = []
     for group, members in groups.items():
-        named = group in members
-        hidden = f"{group}." if named or group in BARE else ""
-        details = ", ".join(f"{key.removeprefix(hidden)}={value_text(flat[key])}" for key in members if key != group)
-        head = value_text(flat.get(group)) if group in BARE else f"{group}={value_text(flat.get(group))}"
-        parts.append(details if not named else f"{head} ({details})" if details else head)
-    return printable(", ".join(parts))
+        head = term(group, "") if group in members else ""
+        hidden = f"{group}." if head or group in BARE else ""
+        details = ", ".join(filter(None, (term(key, hidden) for key in members if key != group)))
+        parts.append(f"{head} ({details})" if head and details else head or details)
+    return printable(", ".join(filter(None, parts)))
 
 
 def value_text(value: object) -> str:
@@ -90,18 +110,44 @@ def value_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def is_drawn(value: object) -> bool:
+    """Whether it has more digits than anyone types, as a search's proposals do."""
+    return isinstance(value, float) and float(f"{value:.12g}") != value
+
+
+def briefly(flat: Flat) -> Flat:
+    return {key: float(f"{value:.4g}") if is_drawn(value) else value for key, value in flat.items()}
+
+
 def matches(flat: Flat, selector: str) -> bool:
     """Whether settings fit a selector such as "schedule=constant,schedule.value=0.1", or just "constant"."""
-    return all(_fits(flat, *term.strip().rpartition("=")[::2]) for term in selector.split(","))
+    return all(fitting(flat, term) for term in terms(selector))
 
 
-def _fits(flat: Flat, key: str, wanted: str) -> bool:
-    keys = [name for name in flat if key in (name, name.rpartition(".")[2])] if key else GROUPS
-    return any(_equal(flat[name], wanted) for name in keys if name in flat)
+def terms(text: str) -> list[str]:
+    """What stands between commas, apart from those of a list."""
+    return [term.strip() for term in re.split(r",(?![^\[]*\])", text)]
+
+
+def fitting(flat: Flat, term: str) -> list[str]:
+    """The keys whose values fit one `key=value`, or one bare option."""
+    key, _, wanted = term.rpartition("=")
+    return [
+        name
+        for name in (meant(key.strip(), flat) if key else GROUPS)
+        if name in flat and _equal(flat[name], wanted.strip())
+    ]
+
+
+def meant(typed: str, keys: Collection[str]) -> list[str]:
+    """A key may be typed in full, or by its last part."""
+    return [typed] if typed in keys else [key for key in keys if typed == key.rpartition(".")[2]]
 
 
 def _equal(value: Any, typed: str) -> bool:
     try:
-        return value == float(typed) if is_number(value) else value_text(value).lower() == typed.lower()
+        if is_number(value):
+            return value == float(typed)
+        return value_text(value).lower().replace(" ", "") == typed.lower().replace(" ", "")
     except ValueError:
         return False

@@ -9,7 +9,7 @@ from mcexp.errors import McexpError
 from mcexp.mdp.ties import near_best
 from mcexp.result import Result
 
-VALUES = "Values"
+VALUES, CHANCES = "Values", "Highest chance"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,9 @@ def own_policy(result: Result, trial: int = 0, t: int = 0) -> NDArray[np.float64
 def greedy(result: Result, trial: int = 0) -> Greedy | None:
     """A trial's greedy policy, with ties as its algorithm treats them, or its own policy's likeliest actions."""
     result, algorithm = on_its_own_task(result, trial), result.config["algorithm"]
+    is_timed = result.policy is not None and result.policy.ndim == 4
     if (ranks := own_policy(result, trial)) is not None:
-        title = "Likeliest action" + " at the first step" * (np.ndim(result.policy) == 4)  # type: ignore[arg-type]
+        title = "Likeliest action" + " at the first step" * is_timed
     elif algorithm["goal"] == "control" and result.q is not None:
         ranks, title = result.q[trial], "Greedy policy"
     else:
@@ -57,7 +58,7 @@ def greedy(result: Result, trial: int = 0) -> Greedy | None:
     chosen = ranks == np.fmax.reduce(ranks, axis=1, keepdims=True)
     if algorithm.get("ties") == "first" and result.policy is None:
         chosen &= chosen.cumsum(axis=1) == 1
-    exact = result.reference.q
+    exact = None if is_timed else result.reference.q  # most states are never met at the first step
     return Greedy(chosen, visited(result, trial), None if exact is None else near_best(exact), title)
 
 
@@ -80,5 +81,5 @@ def shown_by_state(result: Result, trial: int) -> tuple[NDArray[np.float64], str
     if (values := state_values(result, trial)) is not None:
         return values, VALUES
     if (policy := own_policy(result, trial)) is not None:
-        return policy.max(axis=1), "Highest chance"
+        return policy.max(axis=1), CHANCES
     return result.visits[trial].reshape(len(result.states), -1).sum(axis=1, dtype=np.float64), "Visits"

@@ -1,11 +1,13 @@
 """What the main job prints."""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from mcexp.config.settings import Tracking
+from mcexp.stats.choices import INTERVALS
 from mcexp.sweep.outcome import Outcome
 from mcexp.text import printable, with_interval
 from mcexp.tracking.address import locate
@@ -26,9 +28,13 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[float], None] | N
 
 
 def closing_table(outcomes: Sequence[Outcome]) -> str:
-    """Plain columns, never wrapped or cut, so that a log keeps every name and error whole."""
-    rows = [("job", "status", "run", "result [95% interval]")]
-    rows += [(o.name, o.status, (o.run_id or "-")[:8], o.error or _result(o)) for o in outcomes]
+    """Plain columns, never wrapped or cut, so that a log keeps every error whole."""
+    method = next((outcome.headline.interval for outcome in outcomes if outcome.headline), "abc")
+    rows = [("job", "status", "run", f"result [95% {INTERVALS[method]} interval]")]
+    names = _without_shared_settings([outcome.name for outcome in outcomes])
+    rows += [
+        (name, o.status, (o.run_id or "-")[:8], o.error or _result(o)) for name, o in zip(names, outcomes, strict=True)
+    ]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     lines = []
     for row, notes in zip(rows, [(), *(outcome.notes for outcome in outcomes)], strict=True):
@@ -36,9 +42,16 @@ def closing_table(outcomes: Sequence[Outcome]) -> str:
     return "\n".join(lines)
 
 
+def _without_shared_settings(names: Sequence[str]) -> list[str]:
+    words = [name.split(" ") for name in names]
+    shared = set.intersection(*map(set, words)) if len(set(names)) > 1 else set()
+    dropped = {word for word in shared if re.fullmatch(r"[\w.]+=[^()]+", word)}
+    return [" ".join(word for word in own if word not in dropped) for own in words]
+
+
 def _result(outcome: Outcome) -> str:
     assert outcome.headline is not None
-    metric, mean, low, high = outcome.headline
+    metric, mean, low, high, _ = outcome.headline
     return f"{metric} {with_interval(mean, low, high)}" + ("" if low < high else " (no spread observed)")
 
 

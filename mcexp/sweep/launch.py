@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
@@ -15,10 +14,11 @@ from mcexp.config.jobs import Job
 from mcexp.errors import McexpError
 from mcexp.planning import Plan, plan, reuse
 from mcexp.record.names import run_name
+from mcexp.stats.headline import USUAL, headline
 from mcexp.sweep.hydra_app import packed
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker, outcome_of, reason
-from mcexp.tracking.run import MEMBER_OF, sweep_tags
+from mcexp.tracking.run import MEMBER_OF, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 
 
@@ -33,14 +33,14 @@ def check(jobs: Sequence[Job], plans: Sequence[Plan]) -> None:
 
 
 class Sweep:
-    def __init__(self, name: str, config: DictConfig, context: HydraContext, folders: tuple[Path, ...]) -> None:
-        self.name = name
+    def __init__(self, worker: Worker, config: DictConfig, context: HydraContext) -> None:
+        self.name, self.objective = worker.sweep, worker.objective
         self.config = config
         self.outcomes: dict[str, Outcome] = {}  # by identity and experiment
         self.context = context
         self._kind = str(config.hydra.launcher._target_).rpartition(".")[2]
         self._launched = 0
-        self._launcher = Plugins.instance().instantiate_launcher(context, Worker(name, folders), config)
+        self._launcher = Plugins.instance().instantiate_launcher(context, worker, config)
 
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
         """The outcome of each job. Those that have finished before are not launched."""
@@ -49,7 +49,7 @@ class Sweep:
         waiting: dict[str, Job] = {}
         for key, job, planned in zip(keys, jobs, plans, strict=True):
             if run := planned.finished:
-                self.outcomes.setdefault(key, Outcome(_name(job), run.run_id, run.headline, run.notes, skipped=True))
+                self.outcomes.setdefault(key, replace(self._finished(job, run), skipped=True))
             elif key not in self.outcomes:
                 waiting.setdefault(key, job)
         if waiting and self._kind != "BasicLauncher" and (tracking := jobs[0].settings.tracking):
@@ -59,6 +59,10 @@ class Sweep:
         while batch := list(waiting)[:size]:
             self.outcomes |= zip(batch, self._launch([waiting.pop(key) for key in batch]), strict=True)
         return [self.outcomes[key] for key in keys]
+
+    def _finished(self, job: Job, run: StoredRun) -> Outcome:
+        judged = run.headline if self.objective == USUAL else headline(run.load(), self.objective)
+        return Outcome(_name(job), run.run_id, judged, run.notes)
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
         threads = self._threads(len(jobs))
@@ -92,10 +96,7 @@ class Sweep:
         rest = [job for job, run in zip(jobs, runs, strict=True) if not run]
         halves = rest[: len(rest) // 2], rest[len(rest) // 2 :]
         again = iter([outcome for half in halves if half for outcome in self._launch(half)])
-        return [
-            Outcome(_name(job), run.run_id, run.headline, run.notes) if run else next(again)
-            for job, run in zip(jobs, runs, strict=True)
-        ]
+        return [self._finished(job, run) if run else next(again) for job, run in zip(jobs, runs, strict=True)]
 
     def _mark_killed(self, job: Job) -> None:
         """A launcher ends its processes before they can mark their own runs."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mcexp.result import Result
     from mcexp.stats.headline import Headline
 
 
@@ -17,6 +18,7 @@ class Outcome:
     notes: tuple[str, ...] = ()
     error: str | None = None
     skipped: bool = False  # it had finished before this command
+    result: Result | None = field(default=None, compare=False)  # only if a caller wants it, and no store has it
 
     @property
     def status(self) -> str:
@@ -27,5 +29,5 @@ class Outcome:
         return self
 
     def __float__(self) -> float:
-        """The job's scalar for sweepers: the mean of its headline metric at the last checkpoint."""
+        """The job's scalar for sweepers: the mean of what it is judged by."""
         return self.headline.mean if self.headline else float("nan")

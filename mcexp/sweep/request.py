@@ -13,7 +13,8 @@ from mcexp.config.jobs import Job, jobs_of, study_in_file
 from mcexp.config.overrides import grid_of, is_hydra, key_of, parsed, words_of
 from mcexp.errors import McexpError
 from mcexp.keys import flattened
-from mcexp.paper.options import report_options
+from mcexp.paper.options import ReportOptions, report_options
+from mcexp.stats.headline import Objective
 from mcexp.sweep.hydra_app import hydra_config
 from mcexp.sweep.slurm import requeue_on_timeout
 
@@ -30,9 +31,24 @@ class Request:
     words: list[str]
     is_sweep: bool
     report: dict[str, Any]  # the arguments of the report that ends it, if any
+    options: ReportOptions  # those of its `report:` block, even if no report is written
     is_search: bool  # a sweeper of Hydra's chooses the jobs
     space: list[str]  # the words that it chooses from
     stated: set[str]  # the keys under `hydra` that the user has set
+
+    @property
+    def has_own_space(self) -> bool:
+        """Whether the sweeper was told what to search in its own way too."""
+        return any(_SPACE.search(key) for key in self.stated if not _is_among(key, self.words))
+
+    @property
+    def objective(self) -> Objective:
+        """The first of the report's metrics that ranks anything. Failing that, a grid shows the first."""
+        names, how = list(self.options.metrics), self.options.statistics
+        ranking = [name for name in names if how.about(self.jobs[0].settings.config, name).direction]
+        if self.is_search and names and not ranking and how.summary != "final":
+            raise McexpError(f"nothing says which {names[0]} is best: add report.direction=lower or higher")
+        return Objective(next(iter(ranking or ([] if self.is_search else names)), None), how)
 
 
 def requests_of(words: Sequence[str], composer: Composer) -> list[Request]:
@@ -52,7 +68,7 @@ def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -
     is_search, space = sweeper != "basic", []
     if is_search:
         if cases:
-            raise McexpError(f"hydra/sweeper={sweeper} chooses its own jobs; remove the experiment's cases")
+            raise McexpError(f"hydra/sweeper={sweeper} chooses its own jobs; list the algorithms in place of cases")
         in_file = [f"{key}={text}" for key, text in params.items() if not isinstance(text, dict)]
         words = list({key_of(word): word for word in [*in_file, *words]}.values())
         space = [word for word in words if _is_swept(word)]
@@ -83,19 +99,23 @@ def _request(words: list[str], experiment: dict[str, Any], composer: Composer) -
         raise McexpError(f"{swept} has several values; add -m to run them all")
     if not is_sweep and (launcher := config.hydra.runtime.choices["hydra/launcher"]) != "basic":
         raise McexpError(f"hydra/launcher={launcher} launches only sweeps; add -m")
-    return Request(jobs, config, composer, words, is_sweep, _report(jobs[0]), is_search, space, stated)
+    return Request(jobs, config, composer, words, is_sweep, *_report(jobs[0]), is_search, space, stated)
 
 
-def _report(job: Job) -> dict[str, Any]:
+def _report(job: Job) -> tuple[dict[str, Any], ReportOptions]:
     given = job.raw.get("report") or {}
     if not isinstance(given, dict) or not isinstance(out := given.get("out"), str | None):
         raise McexpError("name the report's folder with report.out=DIR")
-    report_options({key: value for key, value in given.items() if key != "out"})
+    options = report_options({key: value for key, value in given.items() if key != "out"})
     if out and job.settings.tracking is None and "report.out" in job.overrides:
         raise McexpError("a report is made from stored runs; drop report.out or tracking=none")
     if out and Path(out).is_file():
         raise McexpError(f"report.out={out} is a file; name a folder")
-    return given if out else {}
+    return given if out else {}, options
+
+
+def _is_among(stated: str, words: Sequence[str]) -> bool:
+    return stated.removeprefix("hydra.sweeper.params.") in map(key_of, words)
 
 
 def _is_swept(word: str) -> bool:

@@ -18,7 +18,7 @@ from mcexp.job import run_job
 from mcexp.keys import without
 from mcexp.record.names import run_name
 from mcexp.secrecy import scrubbed
-from mcexp.stats.headline import headline
+from mcexp.stats.headline import Objective, headline
 from mcexp.sweep.console import progress_bar
 from mcexp.sweep.hydra_app import value_of
 from mcexp.sweep.outcome import Outcome
@@ -30,6 +30,8 @@ class Worker:
 
     sweep: str
     folders: tuple[Path, ...]
+    objective: Objective
+    keeps_results: bool
     working_folder: Path = field(default_factory=Path.cwd)
     parent: int = field(default_factory=os.getpid)
 
@@ -45,7 +47,10 @@ class Worker:
                     result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
         except Exception as error:  # Hydra notes the failure and goes on. Launchers may store it, so it holds no secret
             raise McexpError(Outcome(name, error=reason(error)).announced().error) from None
-        return Outcome(name, result.run_id, headline(result), tuple(result.notes)).announced()
+        kept = result if self.keeps_results and not result.run_id else None
+        return Outcome(
+            name, result.run_id, headline(result, self.objective), tuple(result.notes), result=kept
+        ).announced()
 
 
 def outcome_of(returned: JobReturn, name: str) -> Outcome:

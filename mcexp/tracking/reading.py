@@ -12,20 +12,11 @@ from mcexp.tracking.store import open_store
 from mcexp.tracking.versions import newest
 
 if TYPE_CHECKING:
-    from mcexp.result import Result
     from mcexp.tracking.mlflow_store import Store
 
 MOST_NAMED = 6
 _RUN_ID = re.compile(r"[0-9a-f]{4,32}")
 _SWEEP_ID = re.compile(r"[\w.-]+")
-
-
-def load(run_id: str, uri: str | None = None) -> Result:
-    """The result of a finished run, by its id or the first few digits of it.
-
-    `uri` is the store's address: by default MLFLOW_TRACKING_URI, or else `mlflow.db` in the working folder.
-    """
-    return finished_run(open_store(uri), run_id).load()
 
 
 class Selection(NamedTuple):

@@ -91,8 +91,8 @@ class StoredRun:
     @property
     def headline(self) -> Headline:
         match self.json_tag(HEADLINE):
-            case [str(metric), float(mean), float(low), float(high)]:
-                return Headline(metric, mean, low, high)
+            case [str(metric), float(mean), float(low), float(high), "abc"]:  # 0.1.0 had another interval
+                return Headline(metric, mean, low, high, "abc")
         return headline(self.load())
 
     @property
@@ -108,18 +108,14 @@ class StoredRun:
             return None
 
     def load(self) -> Result:
-        from mcexp.record.format import read_record
-
-        with self.store.artifacts(self) as folder:
-            return replace(read_record(folder), run_id=self.run_id)
+        return self.read()[0]
 
     def read(self) -> tuple[Result, Origin]:
         from mcexp.record.format import read_origin, read_record
 
         with self.store.artifacts(self) as folder:
             result, origin = read_record(folder), read_origin(folder)
-        result.run_id = self.run_id
-        return result, origin
+        return replace(result, run_id=self.run_id, origin=origin), origin
 
 
 def sweep_tags(sweep: str | None) -> dict[str, str]:

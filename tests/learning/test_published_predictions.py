@@ -38,16 +38,6 @@ OFF_LINE = {
                 learn(agent, episode.states[first], 0, episode.returns[first])
         """,
 }
-LOOP = {  # the trace of noise lets both tasks share one compiled loop
-    "conf/env/loop.yaml": "_target_: one_state.loop\np: 0.8\nlast: 1.0\nvariance: 1.0e-30\n",
-    "one_state.py": """
-        from mcexp import Normal, finite_task
-
-        def loop(p, last, variance):
-            stay, leave = Normal(1, variance**0.5), Normal(last, (variance / 2) ** 0.5)
-            return finite_task([("s", "go", p, "s", stay), ("s", "go", 1 - p, None, leave)], max_steps=120)
-        """,
-}
 
 
 def constant(alpha):
@@ -144,16 +134,17 @@ def test_the_weights_on_boyans_chain_become_exact():
     [
         ("", 5, 20, [-2, -1.33333, -0.66667, -0.36364, -0.07843], [5, 5.01054, 3.76074, 2.50702, 0.66445]),
         (
-            "env.p=0.6 env.last=2 env.variance=0.5", 3.5, 4.75,
+            f"env.stay=0.6 env.last_reward=2 env.noise={0.5**0.5} env.last_noise=0.5", 3.5, 4.75,
             [-0.75, -0.5, -0.25, -0.13636, -0.02941], [1.40507, 1.27193, 0.87722, 0.56066, 0.14214],
         ),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("visit", ["first", "every"])
 def test_the_bias_and_variance_of_first_and_every_visit(visit, task, value, first_variance, every_bias, every_variance):
-    write(LOOP)
     n = np.array([1, 2, 5, 10, 50])
-    line = f"env=loop {task} algorithm=mc_prediction algorithm.visit={visit} trials=20000 episodes=50 checkpoints=50"
+    line = (
+        f"env=one_state {task} algorithm=mc_prediction algorithm.visit={visit} trials=20000 episodes=50 checkpoints=50"
+    )
     errors = run(f"{line} workers=1").by_trial("start_value")[:, n - 1] - value
     bias, variance = (0, first_variance / n) if visit == "first" else (every_bias, every_variance)
     assert_mean(errors, bias)

@@ -1,6 +1,6 @@
 """Rules that plan or draw their own chance, against plain readings of them, on the same episodes and draws."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -57,6 +57,20 @@ def test_dyna_q(monkeypatch, truncation):
             update(remembered, pick(model[remembered]))
     assert_same(tables.q, q[:-1])
     assert next(draws, None) is None
+
+
+def test_dyna_q_plus(monkeypatch):
+    """Sutton and Barto, 8.3, with its footnote on the actions never tried."""
+    states, actions = spy(monkeypatch, dyna, "below"), spy(monkeypatch, dyna, "random_action")
+    tables, episodes = replayable("algorithm=dyna_q_plus algorithm.planning_steps=2 algorithm.kappa=0.1")
+    q, model, draws = np.zeros((STATES + 1, ACTIONS)), {}, zip(states, actions, strict=True)
+    for now, (state, action, reward, ahead) in enumerate(transitions(episodes), 1):
+        model.setdefault(state, dict.fromkeys(range(ACTIONS), (0, state, 0)))[action] = reward, ahead, now
+        replays = [(list(model)[number], replayed) for (_, number), (_, replayed) in islice(draws, 2)]
+        for s, a in [(state, action), *replays]:
+            reward, ahead, then = model[s][a]
+            q[s, a] += ALPHA * (reward + 0.1 * np.sqrt(now - then) + GAMMA * q[ahead].max() - q[s, a])
+    assert_same(tables.q, q[:-1])
 
 
 def histories(episodes):

@@ -1,7 +1,6 @@
 import io
 import shutil
 import subprocess
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,14 @@ import pandas as pd
 import pytest
 
 from mcexp import McexpError
-from mcexp.paper.figures.curves import curve_pictures
-from mcexp.paper.figures.sensitivity import sensitivity_pictures
-from mcexp.paper.figures.spread import spread_pictures
-from mcexp.paper.figures.style import styled
+from mcexp.cli.report import write
 from mcexp.paper.latex import latex
 from mcexp.paper.options import CurveOptions, report_options
 from mcexp.paper.report import report_files
-from mcexp.paper.tables import standings_table
+from mcexp.paper.tables import TOLERANCE, standings_table
+from mcexp.stats.arms import Run
 from mcexp.stats.standings import standings
-from mcexp.stats.study import Run, study_of
+from mcexp.stats.viewing import viewed
 from tests.made_up import made_up
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -33,7 +30,7 @@ AWKWARD = [
 
 
 def study_with(*results):
-    return study_of(Run(result) for result in results)
+    return viewed(Run(result) for result in results)
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +46,11 @@ def program(*names):
     return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
 
 
-def compiled(table):
+def compiled(table, options=""):
     """The log of pdflatex on a plain article that holds the table."""
     Path("table.tex").write_text(table, encoding="ascii")
     Path("paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+        f"\\documentclass[{options}]" + r"{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
     )
     command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=300)
@@ -75,12 +72,12 @@ def test_every_figure_is_a_column_wide_pdf_and_png_with_a_plain_name(files):
 def test_the_table_compiles_within_the_margins(files):
     assert "Overfull" not in compiled(files["table.tex"].decode())
     text = subprocess.run([program("pdftotext"), "paper.pdf", "-"], capture_output=True, text=True).stdout
-    assert all(words in " ".join(text.split()) for words in ("50% R&D #1", "n = 50 trials", "95% confidence"))
+    assert all(words in " ".join(text.split()) for words in ("50% R&D #1", "mean of 50 trials", "95% confidence"))
 
 
 def test_a_long_table_is_split_over_pages():
     study = study_with(*(made_up(NOISE[n] / 10 - n / 1000, settings={"schedule.value": n}) for n in range(100)))
-    log = compiled(latex([standings_table(study, standings(study)["greedy_return"], tolerance=False)]))
+    log = compiled(latex([standings_table(study, standings(study)["greedy_return"], [TOLERANCE])]))
     assert "too large" not in log
     assert "Overfull" not in log
     assert Path("table.tex").read_text().count("schedule.value=") == 100
@@ -101,6 +98,10 @@ def test_the_page_shows_names_as_text_and_needs_no_other_file(files):
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert widths == [1020] * sum(name.endswith(".png") for name in files)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        page.set_viewport_size({"width": 390, "height": 800})
+        ends = page.evaluate("[...document.querySelectorAll('td')].map(cell => cell.getBoundingClientRect().right)")
+        assert max(ends) <= 390
+        assert page.locator("nav a").all_text_contents() == page.locator("h2").all_text_contents()
     assert [url for url in requests if not url.startswith("data:")] == [address]
 
 
@@ -113,56 +114,36 @@ def test_names_stay_text_in_csv_and_markdown(files):
     assert b"<script" not in files["table.md"]
 
 
-def curves(results, **options):
-    with styled():
-        (picture,) = curve_pictures(standings(study_with(*results))["greedy_return"], CurveOptions(**options), "column")
-    return picture.figure
+def test_a_tuned_comparison_fits_a_column_and_says_what_was_run():
+    results = [
+        made_up(NOISE[n] + alpha, settings={"algorithm.name": name, "step_size.value": alpha, "schedule.p": p})
+        for n, (name, p, alpha) in enumerate([("td", 2, 0.1), ("td", 2, 0.5), ("mc", None, 0.1), ("mc", None, 0.3)])
+    ]
+    names = {"td": r"TD($\lambda$) 5% $", "step_size.value": r"$\alpha_{0}$", "lake": "The lake"}
+    folder = write(results, best_per="algorithm", rename=names, summary="mean", size=3.25).parent
+    table, said = (folder / "table.tex").read_text(), (folder / "methods.txt").read_text(encoding="utf-8")
+    assert r"\begin{table}" in table
+    assert r"\label{tab:greedy_return}" in table
+    texts = [table, (folder / "methods.tex").read_text(), (folder / "captions.tex").read_text()]
+    assert "Overfull" not in compiled(table, "twocolumn")
+    compiled("\n".join(texts), "twocolumn")
+    for words in (
+        "gamma = 0.99",
+        "schedule.p = 2",
+        "α_{0} in {0.1, 0.5}",
+        "50 independent trials",
+        "the best of 2",
+        "Holm",
+    ):
+        assert words in said
+    runs = (folder / "report.html").read_text(encoding="utf-8").partition(">Runs</h2>")[2]
+    assert "<th>schedule.p</th>" in runs
 
 
-def test_the_legend_is_whole_and_off_the_data():
-    figure = curves([made_up(NOISE[n], settings={"algorithm.name": name}) for n, name in enumerate(AWKWARD)])
-    (axes,), (legend,) = figure.axes, figure.legends
-    with styled():
-        figure.draw_without_rendering()
-        box = legend.get_window_extent()
-    assert box.y1 < axes.xaxis.label.get_window_extent().y0
-    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
-    names = [text.get_text() for text in legend.get_texts()]
-    assert [names[0], *names[-2:]] == [AWKWARD[0], "optimum", "policy=optimal"]
-
-
-def test_curves_by_steps_are_aligned_where_every_trial_has_been():
-    result = made_up()  # 1,000 episodes of 5, 6 and 7 steps
-    result.curves["greedy_return"] = result.curves["steps"] / 1000
-    x, y = curves([result], x="steps").axes[0].lines[0].get_data()
-    assert (x[0], x[-1]) == (700, 5000)
-    assert y == pytest.approx(x / 1000)
-
-
-def test_single_trials_are_drawn_on_log_axes_with_the_exact_value():
-    (axes,) = curves([made_up([0.1, 0.2, 0.3])], lines=2, log_x=True, log_y=True).axes
-    assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([0.1, 0.2, 1, 0.98])
-    assert axes.get_xscale() == axes.get_yscale() == "log"
-
-
-def test_every_trial_is_a_dot():
-    with styled():
-        (picture,) = spread_pictures(standings(study_with(made_up(NOISE[0])))["greedy_return"], "column")
-    assert any(np.array_equal(line.get_xdata(), NOISE[0]) for line in picture.figure.axes[0].lines)
-
-
-def test_swept_numbers_give_curves_and_a_heat_map():
-    grid = product([1, 0.01, 0.1], [2, 3])
-    study = study_with(*(made_up([a * b] * 2, settings={"schedule.value": a, "step_size.c": b}) for a, b in grid))
-    with styled():
-        drawn = {
-            p.name: p.figure.axes[0] for p in sensitivity_pictures(study, standings(study)["greedy_return"], "page")
-        }
-    by_value = drawn["sensitivity_greedy_return_schedule.value"]
-    assert by_value.get_xscale() == "log"
-    assert by_value.lines[0].get_xydata().tolist() == [[0.01, 0.02], [0.1, 0.2], [1, 2]]
-    heat = drawn["heat_greedy_return_schedule.value_step_size.c"].images[0].get_array()
-    assert np.allclose(heat, np.outer([2, 3], [0.01, 0.1, 1]))
+@pytest.mark.parametrize("name", [r"$\input{secrets}$", r"$\text{\input secrets}$", r"$\text{^^5cinput}$", "$x^$"])
+def test_mathematics_can_make_latex_do_nothing_else(name):
+    with pytest.raises(McexpError, match="is not mathematics"):
+        write(made_up(), rename={"mc": name})
 
 
 def test_a_mixed_bag_of_runs_is_reported():
@@ -192,7 +173,7 @@ def test_a_metric_may_have_its_own_options():
     "given",
     [
         {"logx": True},
-        {"x": "time"},
+        {"size": [3, 2, 1]},
         {"lines": -1},
         {"y_limits": [1, 0]},
         {"metric": 3},

@@ -1,17 +1,13 @@
 """The report of real runs in a real store."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import mcexp
-from mcexp import studies
 from mcexp.cli import main
-from mcexp.paper.options import ReportOptions
 from mcexp.tracking.reading import select
-from mcexp.tracking.run import IDENTITY
 
 SMALL = ["schedule=constant", "env.slippery=false", "episodes=300", "trials=12", "checkpoints=3"]
 
@@ -42,20 +38,38 @@ def test_only_confirm_trains_and_its_run_never_pools(store):
     assert before[["label", "n"]].to_numpy().tolist() == [["greedy", 12], ["schedule.value=0.8", 24]]
 
     assert main([*command, "--confirm"]) == 0
-    runs = select(["mcexp"], uri)
-    assert len(studies.confirmed(runs, uri, ReportOptions())) == len(runs) == 4  # a second time trains nothing
-    after = mcexp.compare("mcexp", uri=uri)
+    after = mcexp.compare("mcexp", uri=uri, confirm=True)
+    assert len(select(["mcexp"], uri)) == 4  # a second time trains nothing
     assert after["mean"][:2].tolist() == pytest.approx(before["mean"].tolist())
     winner, fresh = after.iloc[after["mean"][:2].idxmax()], after.iloc[2]
     assert (fresh["label"], fresh["n"], fresh["confirmation"]) == (winner["label"], winner["n"], True)
     assert mcexp.load(fresh["run_ids"], uri).config["seed"] not in (0, 1)
 
 
-def test_a_run_of_other_code_is_not_confirmed(store):
-    uri, _ = store
-    stale = [replace(run, tags=run.tags | {IDENTITY: "other"}) for run in select(["mcexp"], uri)]
+def test_a_run_of_other_code_is_not_confirmed(store, monkeypatch):
+    monkeypatch.setattr("mcexp.record.identity.RESULTS_VERSION", 2)
     with pytest.raises(mcexp.McexpError, match="have changed"):
-        studies.confirmed(stale, uri, ReportOptions())
+        mcexp.compare("mcexp", uri=store[0], confirm=True)
+
+
+def test_every_methods_winner_is_confirmed_on_the_same_fresh_tasks(store):
+    words = (
+        "env=testbed",
+        "algorithm=q_learning,mc_control",
+        "schedule=constant",
+        "schedule.value=0.1,0.9",
+        "debug=true",
+    )
+    where = {"tracking.uri": store[0], "tracking.experiment": "tuned"}
+    mcexp.multirun(*words, trials=4, episodes=40, checkpoints=2, **where)
+    options = {"uri": store[0], "best_per": "algorithm", "metric": "cumulative_regret", "confirm": True}
+    chosen, fresh = (rows for _, rows in mcexp.compare("tuned", **options).groupby("confirmation"))
+    assert chosen["schedule.value"].tolist() == fresh["schedule.value"].tolist() == [0.1, 0.1]
+    assert fresh.paired.iloc[1]
+    first, second = (mcexp.load(run_id, store[0]) for run_id in fresh.run_ids)
+    assert first.config["seed"] == second.config["seed"] != 0
+    lines = mcexp.plot("tuned", **options).axes[0].lines
+    assert [line.get_ydata()[-1] for line in lines] == pytest.approx(fresh["mean"].tolist())
 
 
 @pytest.mark.parametrize("words", [["nothing"], ["mcexp", "--metric", "speed"], ["mcexp", "--baseline", "td0"]])

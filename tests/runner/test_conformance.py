@@ -12,6 +12,7 @@ EXTRA = {
     "file": "env.path=model.npz env.gamma=0.9",
     "gymnasium": "env.id=FrozenLake-v1 env.table=ignore env.rollouts=3",
     "blocking_maze": "env.change_at=7",
+    "restless": "env.period=3",
     "mcts": "algorithm.simulations=2 algorithm.depth=5",
     **dict.fromkeys(("n_step_td", "td_lambda", "linear_td", "tdc"), "step_size=polynomial"),  # td0 has its own fitted
 }

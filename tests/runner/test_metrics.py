@@ -9,6 +9,7 @@ from tests.mdp.small_models import chain
 from tests.support import final, own, run
 
 ALL = "metrics=[max_error,weighted_rmse,acting_return,optimal_action_share]"
+SECOND_ARM = "metric.action_share.state=start metric.action_share.action=1"
 SMALL = "trials=2 episodes=20 checkpoints=2 debug=true"
 
 
@@ -28,7 +29,8 @@ def test_the_built_in_metrics_are_their_definitions():
 
 def test_regret_and_optimal_actions_are_counted_from_the_pulls():
     line = "env=bandit env.means=[1,3] env.noise=0 episodes=90 checkpoints=3 trials=4 debug=true"
-    result = run(f"{line} metrics=[optimal_action_share] snapshots=true")
+    result = run(f"{line} metrics=[optimal_action_share,action_share] {SECOND_ARM} snapshots=true")
+    assert result.curves.action_share.equals(result.curves.optimal_action_share)
     poor = result.snapshots["visits"][:, :, 0, 0]
     assert poor.all()
     assert (result.by_trial("cumulative_regret") == 2 * poor).all()

@@ -28,7 +28,9 @@ def rule_policy(agent, state, chances, theta):
 def rule_value(state, v):
     return v[state]
 """
-NEW_KINDS = "n_step_td n_step_sarsa td_lambda sarsa_lambda retrace double_q dyna_q reinforce mcts psrl ucbvi tdc"
+NEW_KINDS = (
+    "n_step_td n_step_sarsa td_lambda sarsa_lambda retrace double_q dyna_q dyna_q_plus reinforce mcts psrl ucbvi tdc"
+)
 
 
 def control(source, **keys):

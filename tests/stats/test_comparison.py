@@ -2,50 +2,31 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mcexp.stats.comparison import holm, interquartile_mean, paired_difference, probability_above, unpaired_difference
+from mcexp.stats.comparison import difference, holm, interquartile_mean, probability_above
 
 
-@pytest.mark.parametrize(
-    ("compare", "test"),
-    [(paired_difference, stats.ttest_rel), (unpaired_difference, lambda a, b: stats.ttest_ind(a, b, equal_var=False))],
-)
-def test_p_is_never_below_the_t_tests_and_agrees_with_the_interval(compare, test):
-    rng = np.random.default_rng(0)
-    findings = []
-    for shift in np.linspace(0, 1.2, 40):
-        first, second = rng.lognormal(size=50) + shift, rng.lognormal(size=50)
-        found = compare(first, second)
-        assert found.mean == pytest.approx(first.mean() - second.mean())
-        assert found.p >= test(first, second).pvalue - 1e-12
-        if found.p < 0.05:
-            assert not found.low <= 0 <= found.high
-        findings.append(found.p < 0.05)
-    assert 5 < sum(findings) < 35
+def test_the_paired_test_by_hand():
+    # The differences 1, 2 and 6 have the mean 3 and the variance 7. With 2 degrees of freedom, t has a closed form.
+    found, t = difference(np.array([2.0, 4, 9]), np.array([1.0, 2, 3]), paired=True), 3 / np.sqrt(7 / 3)
+    half = 4.302653 * np.sqrt(7 / 3)
+    assert found == pytest.approx((3, 3 - half, 3 + half, 1 - t / np.sqrt(2 + t**2), True))
 
 
-def test_with_many_normal_trials_p_is_the_t_tests():
-    first, second = np.random.default_rng(1).normal(size=(2, 20_000))
-    expected = stats.ttest_rel(first + 0.02, second).pvalue
-    assert paired_difference(first + 0.02, second).p == pytest.approx(expected, rel=0.15)
+def test_against_a_constant_welchs_test_is_the_one_sample_test():
+    first = np.random.default_rng(0).lognormal(size=20)
+    assert difference(first, np.ones(7), paired=False).p == pytest.approx(stats.ttest_1samp(first, 1).pvalue)
 
 
 def test_a_constant_difference_counts_as_so_many_coin_tosses():
-    assert paired_difference(np.full(5, -13.0), np.full(5, -17.0)).p == 2 / 2**5
-    assert unpaired_difference(np.full(3, -13.0), np.full(3, -17.0)).p == 2 / 20
+    assert difference(np.full(5, -13.0), np.full(5, -17.0), paired=True).p == 2 / 2**5
+    assert difference(np.full(3, -13.0), np.full(3, -17.0), paired=False).p == 2 / 20
+    assert difference(np.full(5000, -13.0), np.full(5000, -17.0), paired=True).p == 0
 
 
-def test_two_lucky_pairs_do_not_put_the_interval_above_zero():
-    found = paired_difference(np.array([2.0] * 2 + [0] * 48), np.zeros(50))
-    assert found.low < 0 < found.high
-
-
-def test_rounding_is_no_difference():
-    assert paired_difference(np.full(50, 0.1 + 0.2), np.full(50, 0.3)).p == 1
-    assert unpaired_difference(np.full(50, 0.1 + 0.2), np.full(50, 0.3)).p == 1
-
-
-def test_one_trial_has_no_test():
-    assert np.isnan(paired_difference(np.ones(1), np.zeros(1)).p)
+@pytest.mark.parametrize("paired", [True, False])
+def test_rounding_is_no_difference_and_one_trial_has_no_test(paired):
+    assert difference(np.full(50, 0.1 + 0.2), np.full(50, 0.3), paired).p == 1
+    assert np.isnan(difference(np.ones(1), np.zeros(1), paired).p)
 
 
 def test_holm_by_hand():

@@ -1,8 +1,10 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import mcexp
 from mcexp.config.build import build
 from mcexp.config.composing import composing
 from mcexp.config.composition import composer_for
@@ -13,6 +15,7 @@ from mcexp.stats.labels import as_typed, matches
 from mcexp.sweep.request import requests_of
 
 STUDIES = sorted(file.stem for file in BUILT_IN.glob("experiment/*.yaml"))
+RENAMING = [name for name in STUDIES if "rename:" in (BUILT_IN / f"experiment/{name}.yaml").read_text(encoding="utf-8")]
 
 
 def study(name, *words):
@@ -39,13 +42,25 @@ def test_a_study_builds_and_ends_with_a_report_of_its_own(name):
     assert found.report["out"] == f"reports/{name}"
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", [name for name in STUDIES if name not in RENAMING])
 def test_each_label_fits_a_job_and_no_job_has_two(name):
     found = study(name)
     jobs = [as_typed(job.settings.config) for job in found.jobs]
     fits = np.array([[matches(job, selector) for job in jobs] for selector in found.report["labels"]])
     assert fits.any(axis=1).all()
     assert (fits.sum(axis=0) == 1).all()
+
+
+@pytest.mark.parametrize("name", RENAMING)
+def test_a_glimpse_of_the_study_gives_its_figure(name):
+    found = study(name, "tracking=none")
+    budget = {"steps": 20} if "steps" in found.jobs[0].settings.config else {"episodes": 2}
+    small = [
+        replace(job.settings, config=job.settings.config | budget | {"trials": 2}, debug=True) for job in found.jobs
+    ]
+    small = small[:: 1 + 2 * (name == "figure_7_2")][: 6 if name == "deep_sea" else None]
+    options = {key: value for key, value in found.report.items() if key not in ("out", "confirm")}
+    assert mcexp.plot([*map(run_job, small)], **options).axes[0].lines
 
 
 def test_the_default_of_the_defaults_study_has_no_setting_but_its_environment():

@@ -112,6 +112,19 @@ def test_a_search_follows_the_metrics_direction_and_resumes(command, words, pick
     assert command(*words).out.count("skipped") == 3
 
 
+def test_a_search_gives_each_method_the_same_budget_and_optimises_the_reports_summary(command):
+    space = ["algorithm=mc_control,mc_recency", "step_size=constant", "step_size.value=interval(0.01,1)"]
+    judged = ["report.metric=regret", "report.summary=mean"]
+    ran = command("-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", *space, *judged, *SMALL)
+    assert (ran.status, ran.err) == (0, "")
+    runs = select([sweep_id(ran)])
+    for algorithm in ("mc_control", "mc_recency"):
+        own = [run for run in runs if run.params["algorithm.name"] == algorithm]
+        assert len(own) == 3
+        best = min(own, key=lambda run: run.load().by_trial("regret").mean())
+        assert re.search(f"Best.*: {re.escape(best.name)}", ran.out)
+
+
 @pytest.mark.parametrize("launcher", ["basic", "parallel", "submitit_local"])
 def test_ctrl_c_ends_the_sweep_and_leaves_no_run_running(command, launcher):
     def statuses():

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from mcexp.paper.figures.style import COLOURS, INK, band, placed, plain_ticks, png, styled
+from mcexp.paper.figures.style import COLOURS, INK, band, placed, plain_ticks, png, styled, unflattened
 from mcexp.paper.figures.value_picture import value_picture
 from mcexp.result import Result
 from mcexp.stats import metrics
@@ -32,7 +32,7 @@ def _learning_curve(result: Result) -> Figure:
     band(axes, x, low, high, COLOURS[0], alpha=0.25)
     axes.plot(x, mean, color=COLOURS[0], marker="o" if len(x) < 10 else "")
 
-    spread = "mean and 95% interval" if np.any(high > low) else "no spread observed"
+    spread = "mean and 95% ABC interval" if np.any(high > low) else "no spread observed"
     key = [f"{counted(len(result.visits), 'trial')}, {spread}"]
     marks = metrics.landmarks(result, metric).items()
     if moving := metrics.moving_landmark(result, metric):
@@ -41,6 +41,8 @@ def _learning_curve(result: Result) -> Figure:
     for (label, value), dashes, sample in zip([] if moving else marks, ("--", ":"), ("– –", "···"), strict=False):
         axes.axhline(value, color=INK, linewidth=0.7, linestyle=dashes)
         key.append(f"{sample} {label} {rounded(value)}")
+    if config.get("spacing") != "log" and (closer := unflattened([mean], (value for _, value in marks))):
+        axes.set_ylim(closer)
     names = [shortened(name, 30) for name in (config["algorithm"]["name"], task_name(config["env"]))]
     figure.text(0.5, 0.94, " on ".join(names), ha="center", fontsize=8.5)
     figure.text(0.5, 0.885, "   ".join(key), ha="center", fontsize=6.5, color=INK)

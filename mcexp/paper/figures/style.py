@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,8 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-COLUMN = 3.4  # inches
-PAGE = 7.0
+PRINT_DPI, SCREEN_DPI = 300, 150
+TICKS_PER_INCH = 3
+FIRST_SHARE = 0.05  # of the checkpoints: the most that may be left off the scale
+FLAT = 0.25  # of the scale: the rest of the curves should not have less
 
 # Okabe and Ito's colours. Dashes and markers repeat what they say, for print in grey.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#888888")
@@ -30,6 +32,7 @@ LANDMARKS: dict[str, dict[str, Any]] = {
     "optimum": _EXACT,
     "optimal value": _EXACT,
     "true value": _EXACT,
+    "no bias": _EXACT,
     "policy=optimal": _EXACT | {"linestyle": (0, (1, 2))},
 }
 BACKGROUND: dict[str, Any] = {"color": "#cccccc", "linewidth": 0.5, "zorder": 0.5}
@@ -39,6 +42,7 @@ _RC: dict[Any, Any] = {
     "text.parse_math": False,  # users' names stay text
     "text.usetex": False,
     "font.family": "DejaVu Sans",
+    "mathtext.fontset": "dejavusans",
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.titley": 1.0,  # a fixed place spares a pass over the tick labels
@@ -69,6 +73,21 @@ def styled() -> Iterator[None]:
         yield
 
 
+class PaperFigure(Figure):
+    """It keeps its style wherever it is saved, and shows itself in a notebook without pyplot."""
+
+    caption = ""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with styled():
+            options.setdefault("dpi", PRINT_DPI)
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := io.BytesIO(), format="png", dpi=SCREEN_DPI)
+        return picture.getvalue()
+
+
 def look(index: int) -> dict[str, Any]:
     """The line style of a figure's nth series."""
     return {
@@ -92,12 +111,35 @@ def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str,
         axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0)
 
 
-def plain_ticks(axis: Axis, most: int = 5) -> None:
+def unflattened(curves: Sequence[NDArray[np.float64]], marks: Iterable[float]) -> tuple[float, float] | None:
+    """Limits for a linear y axis on which the first few checkpoints would flatten all the rest."""
+    marks = list(marks)
+
+    def extent(first: int) -> tuple[float, float]:
+        values = np.concatenate([*(curve[first:] for curve in curves), marks])
+        return (values.min(), values.max()) if len(values := values[np.isfinite(values)]) else (0.0, 0.0)
+
+    longest = max(map(len, curves), default=0)
+    extents = [extent(first) for first in range(2 + int(FIRST_SHARE * longest))]
+    spans = np.ptp(extents, axis=1)
+    if longest < 10 or not 1e-6 * spans[0] < spans[-1] < FLAT * spans[0]:
+        return None
+    low, high = extents[np.argmax(spans <= 2 * spans[-1])]
+    return low - 0.1 * (high - low), high + 0.1 * (high - low)
+
+
+def plain_ticks(axis: Axis, most: int | None = None) -> None:
     """Ticks such as 0.05 and 200k, which need neither an offset nor typeset mathematics."""
-    if axis.get_scale() == "linear":
-        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
-    elif np.ptp(np.log10(axis.get_view_interval())) < 2:  # too few powers of ten to read the scale from
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    box, view = axis.axes.bbox, axis.get_view_interval()
+    inches = (0.8 * box.width if axis.axis_name == "x" else 1.3 * box.height) / axis.axes.figure.dpi  # type: ignore[attr-defined]
+    most = most or int(np.clip(TICKS_PER_INCH * inches, 4, 7))
+    decades = np.ptp(np.log10(view)) if axis.get_scale() == "log" else 0
+    if decades < 1:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=min(most, 3)))
+    else:  # with few powers of ten, they alone are too few to read the scale from
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,), numticks=most + 1)
+        )
     powers = axis.get_scale() == "log" and min(axis.get_view_interval()) < 1e-4
     axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, powers)))
     axis.set_minor_locator(NullLocator())

@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from mcexp.paper.figures.style import COLOURS, COLUMN, plain_ticks
+from mcexp.paper.figures.style import COLOURS, PaperFigure, plain_ticks
+from mcexp.paper.options import WIDTHS
 from mcexp.result import Result
 from mcexp.stats.learned import state_values
 from mcexp.text import shortened
@@ -23,8 +24,8 @@ def value_surfaces(result: Result, width: float) -> Figure:
     assert layout is not None
     assert values is not None
     count = len(layout.panels)
-    down, across = (count, 1) if width <= COLUMN else (1, count)
-    figure = Figure(figsize=(width, 2.3 * down + 0.2))
+    down, across = (count, 1) if width <= WIDTHS["column"] else (1, count)
+    figure = PaperFigure(figsize=(width, 2.3 * down + 0.2))
     figure.subplots_adjust(0, 0.08, 0.95, 0.95, 0, 0.2)
     finite = values[np.isfinite(values)]
     limits = (np.floor(finite.min(initial=0)), max(np.ceil(finite.max(initial=0)), np.floor(finite.min(initial=0)) + 1))

@@ -1,5 +1,6 @@
 """Values as colours on a task's grid, with the policy, the numbers or the routes drawn over them."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,10 +14,11 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from mcexp.mdp.layout import Layout, Panel
-from mcexp.paper.figures.style import COLUMN, INK, PALETTE, WARNING, ink_on, placed, plain_ticks
+from mcexp.paper.figures.style import INK, PALETTE, WARNING, PaperFigure, ink_on, placed, plain_ticks
 from mcexp.paper.figures.track import draw_routes, legs, track_values
+from mcexp.paper.options import WIDTHS
 from mcexp.result import Result
-from mcexp.stats.learned import Greedy, greedy, shown_by_state, visited
+from mcexp.stats.learned import CHANCES, Greedy, greedy, shown_by_state, visited
 from mcexp.text import rounded, shortened
 
 BLANK, WALL, HAZARD = (0.93, 0.93, 0.93, 1.0), (1.0, 1.0, 1.0, 1.0), (0.8, 0.8, 0.8, 1.0)
@@ -27,17 +29,25 @@ SMALLEST_NUMBER_CELL = 0.27
 Glyph = tuple[str, float, float, str]  # text, x, y, colour
 
 
-def value_map(result: Result, width: float, trial: int) -> Figure:
-    layout, (values, shown) = result.layout, shown_by_state(result, trial)
+def _grids(result: Result, trial: int) -> list[NDArray[np.float64]]:
+    layout, (values, _) = result.layout, shown_by_state(result, trial)
     assert layout is not None
     values = np.where(visited(result, trial) & np.isfinite(values), values, np.nan)
-    policy = greedy(result, trial) if layout.kind == "grid" else None
     if layout.kind == "track":
-        grids = [track_values(result, values, trial)]
-    else:
-        grids = [np.append(values, np.nan)[np.array(panel.states)] for panel in layout.panels]
-    known = np.concatenate([grid[~np.isnan(grid)] for grid in grids])
-    least, most = (known.min(), known.max()) if len(known) else (0, 0)
+        return [track_values(result, values, trial)]
+    return [np.append(values, np.nan)[np.array(panel.states)] for panel in layout.panels]
+
+
+def value_map(result: Result, width: float, trial: int, beside: Sequence[Result] = ()) -> Figure:
+    """The maps of the results `beside` it, if they show the same thing, have the same colours."""
+    layout, (_, shown) = result.layout, shown_by_state(result, trial)
+    assert layout is not None
+    policy, grids = greedy(result, trial) if layout.kind == "grid" else None, _grids(result, trial)
+    others = [
+        grid for other in beside if other.layout and shown_by_state(other, 0)[1] == shown for grid in _grids(other, 0)
+    ]
+    known = np.concatenate([grid[~np.isnan(grid)] for grid in (*grids, *others)])
+    least, most = (known.min(), known.max()) if len(known) and shown != CHANCES else (0, 1)
     scale = Normalize(least, most) if most > least else Normalize(least, least + max(1, abs(least)))
 
     figure, panes, cell = _frame(layout, width)
@@ -47,6 +57,9 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
         colours[np.isnan(grid)], colours[marks == "#"] = BLANK, WALL
         colours[np.isnan(grid) & (marks == "H")] = HAZARD
         axes.imshow(colours, interpolation="none")
+        walls = [[(column + 0.5, row - 0.5), (column + 0.5, row + 0.5)] for row, column in panel.walls]
+        for colour, points in (("white", 2.2), ("black", 1.2)) if walls else ():
+            axes.add_collection(LineCollection(walls, colors=colour, linewidths=points, zorder=3), autolim=False)
         ink = ink_on(colours)
         if cell >= SMALLEST_GLYPH_CELL:
             _letters(axes, marks, ink, np.isnan(grid) | (layout.kind == "track"), cell)
@@ -63,8 +76,8 @@ def value_map(result: Result, width: float, trial: int) -> Figure:
     _colour_bar(figure, scale)
     drawn = policy is not None and cell >= SMALLEST_GLYPH_CELL
     what = f" and {policy.title.lower()}" if drawn and policy else " and greedy routes" if result.paths else ""
-    heading = f"{shown}{what} of trial {trial}"
-    figure.text(0.5, 1 - 0.16 / figure.get_figheight(), heading, ha="center", size=8)
+    heading = f"Trial {trial}: {shown.lower()}{what}" if shown == CHANCES else f"{shown}{what} of trial {trial}"
+    figure.text(0.5, 1 - 0.16 / figure.get_figheight(), heading, ha="center", size=7 if shown == CHANCES else 8)
     live = np.append(~result.terminal, False)
     unseen = any(
         np.isnan(grid[live[np.array(panel.states)]]).any() for panel, grid in zip(layout.panels, grids, strict=True)
@@ -92,7 +105,7 @@ def _frame(layout: Layout, most_width: float) -> tuple[Figure, list[Axes], float
     cell = min(0.5, (room - gap * (across - 1)) / (across * columns), (4.2 if down == 1 else 7) / (down * rows))
     width, height = cell * columns, cell * rows
     used, pitch = left + across * (width + gap) - gap + COLOUR_BAR, height + below + above
-    figure = Figure(figsize=(max(COLUMN, used), max(1.3, down * pitch + 0.5)))
+    figure = PaperFigure(figsize=(max(min(WIDTHS["column"], most_width), used), max(1.3, down * pitch + 0.5)))
     left += (figure.get_figwidth() - used) / 2
     panes = []
     for row, column in (divmod(index, across) for index in range(count)):

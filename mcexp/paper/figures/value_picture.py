@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from mcexp.paper.figures.style import COLOURS, INK, PALETTE, WARNING, placed, plain_ticks
+from mcexp.paper.figures.style import COLOURS, INK, PALETTE, WARNING, PaperFigure, placed, plain_ticks
 from mcexp.paper.figures.value_map import value_map
 from mcexp.result import Result
 from mcexp.stats.learned import (
@@ -27,14 +28,14 @@ MOST_NAMES = 12
 LONGEST_NAME = 9  # letters that fit under each of five ticks
 
 
-def value_picture(result: Result, width: float = 6.0, trial: int = 0) -> Figure:
-    """The picture is at most `width` inches wide."""
+def value_picture(result: Result, width: float = 6.0, trial: int = 0, beside: Sequence[Result] = ()) -> Figure:
+    """The picture is at most `width` inches wide. `beside` are the results that it will be compared with."""
     result = on_its_own_task(result, trial)
     values, policy = state_values(result, trial), own_policy(result, trial)
     if result.q is not None and (values is None or (~result.terminal).sum() == 1):
         return _action_values(result, trial)
     if result.layout is not None and result.layout.kind != "line":
-        return value_map(result, width, trial)
+        return value_map(result, width, trial, beside)
     if values is None and policy is not None:
         return _chances(result, trial, policy)
     return _state_values(result, trial, *shown_by_state(result, trial))
@@ -44,7 +45,7 @@ def _chances(result: Result, trial: int, policy: NDArray[np.float64]) -> Figure:
     states, title = _thinned(
         np.flatnonzero(~result.terminal), (result.layout and result.layout.column_title) or "State"
     )
-    figure = Figure(figsize=(3.4, 2.3))
+    figure = PaperFigure(figsize=(3.4, 2.3))
     axes = placed(figure, 0.6, 0.42, 2.2, 1.55)
     image = axes.imshow(
         policy[states].T, cmap=PALETTE, vmin=0, vmax=1, aspect="auto", origin="lower", interpolation="none"
@@ -72,7 +73,7 @@ def _state_values(result: Result, trial: int, values: NDArray[np.float64], what:
         labels, title = range(len(labels)), "State's index"
     states, title = _thinned(states, title)
 
-    figure = Figure(figsize=(3.4, 3.3 if policy else 2.3))
+    figure = PaperFigure(figsize=(3.4, 3.3 if policy else 2.3))
     axes = lowest = placed(figure, 0.6, 1.42 if policy else 0.42, 2.7, 1.55)
     estimates = np.where(visited(result, trial), values, np.nan)
     _against_truth(axes, estimates[states], None if exact is None else exact[states], trial)
@@ -98,7 +99,7 @@ def _action_values(result: Result, trial: int) -> Figure:
         title = "States and actions, in order of true value"
     pairs, title = _thinned(pairs, title)
 
-    figure = Figure(figsize=(3.4, 2.3))
+    figure = PaperFigure(figsize=(3.4, 2.3))
     axes = placed(figure, 0.6, 0.42, 2.7, 1.55)
     at = tuple(pairs.T)
     estimates = np.where(result.visits[trial][at] > 0, q[at], np.nan)
@@ -116,12 +117,12 @@ def _thinned(entries: NDArray[np.int64], title: str) -> tuple[NDArray[np.int64],
 def _against_truth(axes: Axes, values: NDArray[np.float64], exact: NDArray[np.float64] | None, trial: int) -> None:
     few = len(values) <= MOST_NAMES
     axes.plot(values, "o", color=COLOURS[0], markersize=_dot_size(len(values)), markeredgewidth=0)
-    key = f"● estimate of trial {trial}"
+    key = f"Dots: trial {trial}'s estimates"
     if exact is not None:
         axes.plot(exact, "_" if few else "-", color=INK, linewidth=0.7, markersize=12, markeredgewidth=0.8)
-        key += "    — true value"
+        key += ". Black: the true values"
     axes.set(title=key, ylabel="Value", xlim=(-0.5 - len(values) / 50, len(values) * 1.02 - 0.5))
-    plain_ticks(axes.yaxis, 4)
+    plain_ticks(axes.yaxis)
 
 
 def _actions(axes: Axes, result: Result, policy: Greedy, states: NDArray[np.int64]) -> None:
@@ -157,6 +158,7 @@ def _name_points(axes: Axes, names: list | None, title: str) -> None:
     if not names:
         axes.set_xticks([])
         return
-    count = len(names) if len(names) <= MOST_NAMES else 5
-    ticks = np.linspace(0, len(names) - 1, count).round().astype(int)
-    axes.set_xticks(ticks, [shortened(names[tick], max(3, 46 // count)) for tick in ticks])
+    ticks = np.arange(len(names))
+    if len(names) > MOST_NAMES:
+        ticks = np.intersect1d(ticks, MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, len(names) - 1)).astype(int)
+    axes.set_xticks(ticks, [shortened(names[tick], max(3, 46 // len(ticks))) for tick in ticks])

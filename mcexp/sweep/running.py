@@ -1,4 +1,4 @@
-"""Carry out the main job's command: plan, check, run, and say how it went."""
+"""Carry out the main job's command, or `mcexp.multirun`: plan, check, run, and say how it went."""
 
 import hashlib
 import re
@@ -16,46 +16,52 @@ from mcexp.job import run_job
 from mcexp.keys import PARTS
 from mcexp.planning import Plan, plan
 from mcexp.record.names import run_name
-from mcexp.stats.headline import headline
+from mcexp.stats.headline import USUAL, headline
 from mcexp.sweep.console import closing_table, command_for, progress_bar
 from mcexp.sweep.hydra_app import JobLoader, address_in_environment, run_alone
 from mcexp.sweep.launch import Sweep, check
+from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.request import Request
-from mcexp.sweep.search import search
+from mcexp.sweep.search import search, searches
 from mcexp.sweep.slurm import as_on_the_nodes
+from mcexp.sweep.worker import Worker
 
 
-def run_requests(requests: Sequence[Request]) -> int:
-    """The exit status: 1 if any job failed."""
+def run_requests(requests: Sequence[Request], keeps_results: bool = False) -> list[Outcome]:
+    """How each job of each sweep ended."""
     plans = [plan([job.settings for job in request.jobs]) for request in requests]
     for request, planned in zip(requests, plans, strict=True):
         if request.is_sweep:
             with as_on_the_nodes(request.jobs, request.config) as jobs:
                 check(jobs, planned)
     with terminable():
-        return max(_run(request, planned) for request, planned in zip(requests, plans, strict=True))
+        return [one for work in zip(requests, plans, strict=True) for one in _run(*work, keeps_results)]
 
 
-def _run(request: Request, plans: list[Plan]) -> int:
+def _run(request: Request, plans: list[Plan], keeps_results: bool) -> list[Outcome]:
     name, tracking = _sweep_id(request, plans), request.jobs[0].settings.tracking
-    loader = JobLoader(request.composer.library.loader)
+    loader, outcomes = JobLoader(request.composer.library.loader), []
     with address_in_environment(tracking.uri if tracking else None), app_context(request.config, loader) as context:
-        failures = _many(request, plans, name, context) if request.is_sweep else _one(request, name, context)
-    if failures:
+        if request.is_sweep:
+            worker = Worker(name, request.composer.code_folders, request.objective, keeps_results)
+            outcomes = _many(request, plans, worker, context)
+        else:
+            _one(request, name, context)
+    if failures := sum(outcome.error is not None for outcome in outcomes):
         print(f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr)
-        return 1
+        return outcomes
     if request.report and tracking:
-        from mcexp.cli.report import write
+        from mcexp.studies import write
 
         narrowed = any(key_of(word).partition(".")[0] in PARTS for word in request.words)
         options: dict[str, Any] = {"spare_labels": narrowed} | request.report
         print(f"\nWrote {write(selectors=[name], uri=tracking.uri, **options)}")
     elif request.report:
         print("\nNo report is written under tracking=none, since it is made from stored runs.")
-    return 0
+    return outcomes
 
 
-def _one(request: Request, sweep: str, context: HydraContext) -> int:
+def _one(request: Request, sweep: str, context: HydraContext) -> None:
     settings = request.jobs[0].settings
 
     def work() -> float:
@@ -64,7 +70,7 @@ def _one(request: Request, sweep: str, context: HydraContext) -> int:
             result = run_job(settings, sweep=sweep, on_progress=on_progress, on_skip=skipped.append)
         from mcexp.paper.summary import summary
 
-        print(summary(result))
+        print(summary(result, request.options.statistics.interval))
         if settings.tracking and result.run_id:
             print(f"\nRun {result.run_id}" + (" had already finished; force=true repeats it." if skipped else ""))
             print(f"  its tables:  {command_for(settings.tracking, 'show', result.run_id[:8])}")
@@ -72,26 +78,30 @@ def _one(request: Request, sweep: str, context: HydraContext) -> int:
         return headline(result).mean
 
     run_alone(work, request.config, context)
-    return 0
 
 
-def _many(request: Request, plans: list[Plan], name: str, context: HydraContext) -> int:
-    hydra, tracking = request.config.hydra, request.jobs[0].settings.tracking
+def _many(request: Request, plans: list[Plan], worker: Worker, context: HydraContext) -> list[Outcome]:
+    name, hydra, tracking = worker.sweep, request.config.hydra, request.jobs[0].settings.tracking
     hydra.mode = RunMode.MULTIRUN
     if hydra.sweep.dir == "." and (request.is_search or "submitit_folder" in hydra.launcher):
         hydra.sweep.dir = str(Path("multirun", name).absolute())  # these plugins write files of their own
-    sweep = Sweep(name, request.config, context, request.composer.code_folders)
+    sweep = Sweep(worker, request.config, context)
     context.callbacks.on_multirun_start(config=request.config, config_name=hydra.job.config_name)
+    winners = []
     try:
         if request.is_search:
-            print(f"Sweep {name}: searching {' '.join(request.space)}".rstrip(), flush=True)
-            best = search(request, sweep)
+            for one in searches(request):
+                print(
+                    f"Sweep {name}: searching {' '.join(one.space)}".rstrip() + f" for {one.name}" * bool(one.name),
+                    flush=True,
+                )
+                winners.append(search(request, sweep, one))
             outcomes = list(sweep.outcomes.values())
         else:
             done = len({planned.identity for planned in plans if planned.finished})
             to_run = len({planned.identity for planned in plans if not planned.finished})
             print(f"Sweep {name}: {done} done, {to_run} to run", flush=True)
-            best, outcomes = None, list(dict.fromkeys(sweep.run(request.jobs, plans)))
+            outcomes = list(dict.fromkeys(sweep.run(request.jobs, plans)))
     except KeyboardInterrupt:
         if tracking:
             print("\nFinished jobs are kept: the same command runs the rest.", file=sys.stderr)
@@ -99,18 +109,21 @@ def _many(request: Request, plans: list[Plan], name: str, context: HydraContext)
     context.callbacks.on_multirun_end(config=request.config, config_name=hydra.job.config_name)
 
     print(f"\n{closing_table(outcomes)}")
-    if best:
-        print(f"\nBest: {best.name}\nThe best of many is biased upward: run it again with another seed.")
+    if best := [f"Best: {winner.name}" for winner in winners if winner]:
+        print(
+            "", *best, "The best of many is biased upward: a report's --confirm runs it again on fresh seeds.", sep="\n"
+        )
     if tracking:
         print(f"\nCompare them:  {command_for(tracking, 'ui')}")
         if not request.report:
             print(f"Write them up: {command_for(tracking, 'report', name, '--out', 'report')}")
-    return sum(outcome.error is not None for outcome in outcomes)
+    return outcomes
 
 
 def _sweep_id(request: Request, plans: list[Plan]) -> str:
     """The same jobs make the same id, so a sweep keeps its name when it is resumed."""
     parts = {planned.identity for planned in plans} | {str(job.settings.tracking) for job in request.jobs}
-    digest = hashlib.sha256(" ".join(sorted(parts) + request.space).encode()).hexdigest()
+    searched = [*request.space, *[str(request.objective)] * (request.is_search and request.objective != USUAL)]
+    digest = hashlib.sha256(" ".join(sorted(parts) + searched).encode()).hexdigest()
     experiment = request.config.hydra.runtime.choices.get("experiment") or "sweep"
     return f"{re.sub(r'[^A-Za-z0-9_]', '_', experiment)}-{digest[:8]}"
