@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mcexp.config.command import command_for, defined_in_cells
 from mcexp.config.settings import Settings, Tracking
 from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
-from mcexp.tracking.run import FORCED, SOLVED, StoredRun, sweep_tags
+from mcexp.tracking.run import FORCED, PARENT, SOLVED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 from mcexp.version import __version__
 
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
     from mcexp.record.unfinished import Unfinished
     from mcexp.result import Batch, Result
     from mcexp.runner.experiment import Experiment
-
-Progress = Callable[[float], None]
+    from mcexp.runner.trials import Progress
+    from mcexp.tracking.series import Series
 
 
 def run_job(
     settings: Settings,
     *,
     sweep: str | None = None,
-    on_progress: Progress | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
     on_skip: Callable[[StoredRun], None] | None = None,
     tags: Mapping[str, str] | None = None,
 ) -> Result:
@@ -45,7 +46,7 @@ def run_job(
     return outcome.load()
 
 
-def _run_unrecorded(settings: Settings, on_progress: Progress | None) -> Result:
+def _run_unrecorded(settings: Settings, on_progress: Callable[[Progress], None] | None) -> Result:
     from mcexp.config.assembly import assemble
     from mcexp.config.build import experiment_of
     from mcexp.runner.trials import run_trials
@@ -56,7 +57,7 @@ def _run_unrecorded(settings: Settings, on_progress: Progress | None) -> Result:
 
 
 def _run_recorded(
-    planned: Plan, tracking: Tracking, tags: dict[str, str], on_progress: Progress | None
+    planned: Plan, tracking: Tracking, tags: dict[str, str], on_progress: Callable[[Progress], None] | None
 ) -> Result | StoredRun:
     from mcexp.config.assembly import assemble
     from mcexp.config.build import experiment_of
@@ -84,12 +85,14 @@ def _run_recorded(
             unfinished.clear()
             return meanwhile
         result, origin = unfinished.saved_record() or (None, origin)
-        attempt = Attempt(
-            store, tracking.experiment, experiment.config, origin, unfinished.name, tags | {SOLVED: "true"}
+        tags = tags | {SOLVED: "true"} | ({PARENT: tracking.parent} if tracking.parent else {})
+        command = (
+            "" if defined_in_cells(experiment.config) else command_for(experiment.config, settings.folders, tracking)
         )
+        attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags, command)
         with attempt.running() as run_id:
             if result is None:
-                result = _train(experiment, assembly, unfinished, on_progress)
+                result = _train(experiment, assembly, unfinished, attempt.series, on_progress)
                 origin = replace(origin_of(assembly), provenance=versions)
                 unfinished.save_record(result, origin)
             result.run_id = attempt.finish(run_id, result, origin, unfinished.record)
@@ -97,18 +100,30 @@ def _run_recorded(
         return replace(result, origin=origin)
 
 
-def _train(experiment: Experiment, assembly: Assembly, unfinished: Unfinished, on_progress: Progress | None) -> Result:
+def _train(
+    experiment: Experiment,
+    assembly: Assembly,
+    unfinished: Unfinished,
+    series: Series,
+    on_progress: Callable[[Progress], None] | None,
+) -> Result:
+    from mcexp.record.unfinished import PausedTrials
     from mcexp.runner.trials import run_trials
 
-    def progressed(share: float) -> None:
+    def progressed(progress: Progress) -> None:
         unfinished.save_if_due()
+        if progress.share < 1:
+            series.follow(progress.curves.since)
         if on_progress:
-            on_progress(share)
+            on_progress(progress)
+
+    def may_keep() -> bool:
+        return not assembly.late()  # the next attempt could not tell whether those files had changed
 
     def keep(batch: Batch) -> None:
-        if not assembly.late():  # the next attempt could not tell whether those files had changed
+        if may_keep():
             unfinished.keep(batch)
 
-    done = unfinished.saved_trials()
+    done, shelf = unfinished.saved_trials(), PausedTrials(unfinished.folder, may_keep)
     with unfinished.keeping_trials():
-        return run_trials(experiment, done=done, on_batch=keep, on_progress=progressed)
+        return run_trials(experiment, done=done, shelf=shelf, on_batch=keep, on_progress=progressed)

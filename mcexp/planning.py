@@ -69,15 +69,16 @@ def plan(jobs: Sequence[Settings]) -> list[Plan]:
 def as_asked(job: Settings) -> Plan:
     """The user's own code has no identity until it has been run."""
     fitted = {FITTED: json.dumps(sorted(job.open_keys))} if job.open_keys else {}
+    tags = fitted | (job.tracking.tags if job.tracking else {})
     if own_groups(job.config):
-        return Plan(job, tags=fitted)
+        return Plan(job, tags=tags)
     origin = Origin(engine(), {key: file.read_bytes() for key, file in input_files(job).items()})
     if not job.open_keys:
         identity = origin.identity(job.config).digest
-        return Plan(job, identity, {IDENTITY: identity})
+        return Plan(job, identity, {IDENTITY: identity}, tags)
     identity = origin.identity(job.config | {"open": sorted(job.open_keys)}).digest
     mark = {f"{ASKED}.{digest_json(fitted)[:8]}": identity}  # jobs that leave different keys open may share a run
-    return Plan(job, identity, mark, mark | fitted)
+    return Plan(job, identity, mark, mark | tags)
 
 
 def as_built(planned: Plan, origin: Origin, config: Mapping[str, Any]) -> Plan:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,20 @@ if TYPE_CHECKING:
 
 CURVE_KEYS = ("trial", "episode", "steps")
 Batch = dict[str, NDArray[Any]]  # finished trials: the trial is each array's first axis
+
+
+def prefixed(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Batch:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Batch:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def headline_among(metrics: Container[str], config: Mapping[str, Any]) -> str:
+    control = config["algorithm"]["goal"] == "control"
+    ranked = ["policy_return", "greedy_return", "rollout_return"] if control else ["value_rmse", "start_value"]
+    return next((name for name in ranked if name in metrics), "train_return")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +82,7 @@ class Result:
     @property
     def headline(self) -> str:
         """The metric that sums the run up."""
-        control = self.config["algorithm"]["goal"] == "control"
-        ranked = ["policy_return", "greedy_return", "rollout_return"] if control else ["value_rmse", "start_value"]
-        return next(name for name in [*ranked, "train_return"] if name in self.curves)
+        return headline_among(self.curves.columns, self.config)
 
     def reference_of(self, trial: int) -> Reference:
         """The exact answers for one trial. Where each has its own task, `reference` holds only their means."""

@@ -71,6 +71,15 @@ def write(selectors: Selector, uri: str | None = None, out: str | Path = "report
     return folder / "report.html"
 
 
+def overview(selector: str, uri: str | None) -> tuple[bytes, str]:
+    """For the MLflow UI: a page with the headline's curves and table, and a key to the UI's own charts."""
+    from mcexp.paper.overview import chart_key, overview_page
+
+    options = report_options({"title": selector, "size": 7})
+    study, selection = _study([selector], uri, options)
+    return overview_page(study, options, selection.notes), chart_key(study)
+
+
 def _announced(selectors: Sequence[Selector], uri: str | None, options: ReportOptions) -> Study:
     study, selection = _study(selectors, uri, options)
     for note in selection.notes:
@@ -87,7 +96,9 @@ def _study(selectors: Sequence[Selector], uri: str | None, options: ReportOption
 
     def runs(fresh: Sequence[Result]) -> Iterator[Run]:
         as_run = _run_maker()
-        yield from (as_run(stored.load(), CONFIRMS in stored.tags) for stored in selection.runs)
+        for stored in selection.runs:
+            run = as_run(stored.load(), CONFIRMS in stored.tags)
+            yield replace(run, name=stored.given_name, note=stored.given_note)
         yield from (as_run(result, False) for result in at_hand)
         yield from (as_run(result, True) for result in fresh)
 

@@ -20,7 +20,8 @@ import numpy as np
 
 from mcexp.tracking.reading import select
 
-SWEEP = ["-m", "env=frozen_lake,frozen_lake_8x8", "seed=0,1", "trials=24", "episodes=1e5", "checkpoints=10"]
+# The longer jobs last a few rounds, and so are killed with their trials half done.
+SWEEP = ["-m", "episodes=1e5,1e6", "seed=0,1", "trials=24", "checkpoints=10"]
 SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGTERM)
 
 
@@ -66,9 +67,10 @@ def _drafts(folder: Path) -> list[Path]:
 
 
 def contents(folder: Path) -> dict[str, list[bytes]]:
-    """Each run's tables, curves and artifacts. Exits if any run is unfinished or is there twice."""
+    """Each run's tables, curves, series and artifacts. Exits if any run is unfinished or is there twice."""
     with closing(sqlite3.connect(folder / "mlflow.db")) as database:
         rows = database.execute("SELECT name, status FROM runs WHERE lifecycle_stage = 'active'").fetchall()
+        points = database.execute("SELECT run_uuid, key, step, value FROM metrics ORDER BY key, step").fetchall()
     finished = [name for name, status in rows if status == "FINISHED"]
     if len(set(finished)) != len(finished) or any(status == "RUNNING" for _, status in rows):
         sys.exit(f"Stale or repeated runs in {folder}: {rows}")
@@ -77,7 +79,8 @@ def contents(folder: Path) -> dict[str, list[bytes]]:
         result = run.load()
         (artifacts,) = folder.glob(f"**/{run.run_id}/artifacts")
         files = np.array(sorted(str(path.relative_to(artifacts)) for path in artifacts.rglob("*")))
-        stored[run.name] = [a.tobytes() for a in (result.q, result.visits, result.curves.to_numpy(), files)]
+        series = np.array([point[1:] for point in points if point[0] == run.run_id])
+        stored[run.name] = [a.tobytes() for a in (result.q, result.visits, result.curves.to_numpy(), series, files)]
     if sorted(stored) != sorted(finished):
         sys.exit(f"Some finished runs in {folder} cannot be selected: {rows}")
     return stored
@@ -107,7 +110,7 @@ def main() -> None:
             finish(folder)
             if contents(folder) != expected:
                 sys.exit(f"After {stages.total()} kills, the runs differ from the undisturbed sweep's")
-            print(f"{stages.total():>3} kills: the same runs and tables", flush=True)
+            print(f"{stages.total():>3} kills: the same runs, tables and series", flush=True)
     for stage, count in sorted(stages.items()):
         print(f"{count:>3} {stage}")
 

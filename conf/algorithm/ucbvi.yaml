@@ -1,6 +1,6 @@
 # @package _global_
 # Value iteration with upper confidence bounds (Azar, Osband and Munos, 2017).
-# Planning one episode takes env.max_steps x states^2 x actions operations, so keep the cap short.
+# Planning one episode takes up to env.max_steps x states^2 x actions operations, so keep the cap short.
 algorithm:
   name: ucbvi
   _target_: mcexp.learning.model_based.ucbvi

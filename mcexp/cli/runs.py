@@ -25,7 +25,10 @@ def main(argv: list[str]) -> None:
         return
     rows = [HEADER, *map(_row, runs)]
     widths = [min(max(map(len, column)), WIDEST_PADDING) for column in zip(*rows, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    notes = ["", *(f"\n  Note: {printable(run.given_note)}" * bool(run.given_note) for run in runs)]
+    say(
+        "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() + note for row, note in zip(rows, notes, strict=True))
+    )
     say(f"{counted(len(runs), 'run')}. `mcexp show RUN` prints one; the first few digits of its id will do.")
 
 

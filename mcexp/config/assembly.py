@@ -39,7 +39,7 @@ class Assembly:
     def late(self) -> dict[str, str]:
         """A digest of each file that was first read while training."""
         readings = self.files.readings if self.files else {}
-        return {read.name or file.name: read.digest for file, read in readings.items() if file not in self.foreseen}
+        return {read.name or file.name: read.digest for file, read in [*readings.items()] if file not in self.foreseen}
 
     def unstored(self) -> list[str]:
         """The files that were read, but lie outside the study or are of a kind that is never kept."""

@@ -19,6 +19,7 @@ from mcexp.files.yaml_files import yaml_bytes
 from mcexp.keys import PARTS
 
 MAIN = "given"
+CELL = "cell_"  # begins the name of a function's module
 
 
 class Command(NamedTuple):
@@ -76,7 +77,7 @@ def _option(group: str, value: Any, files: dict[str, Any]) -> str:
     if not module.startswith("mcexp."):
         from mcexp.config.cells import module_source
 
-        module = f"cell_{group}_{name}"
+        module = f"{CELL}{group}_{name}"
         files[f"../{module}.py"] = module_source(function)
     goal = {"goal": "control"} if group == "algorithm" else {}
     files[f"{group}/{name}.yaml"] = {"name": name} | goal | node | {"_target_": f"{module}.{function.__name__}"}

@@ -15,11 +15,12 @@ from mcexp.config.idle import AN_AVERAGE, idle_keys
 from mcexp.config.merging import Merged
 from mcexp.config.open_keys import open_keys
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
-from mcexp.config.settings import Settings
+from mcexp.config.settings import Settings, Tracking
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS, unstored, without
 from mcexp.schema import suggestion
+from mcexp.tracking.habits import ambient
 
 _ALWAYS_APPLY = ("workers", "force", "debug", "tracking", "experiment", "report", "metrics", "snapshots")
 
@@ -64,8 +65,18 @@ def jobs_of(words: Sequence[str], composer: Composer, with_files_grid: bool = Tr
     refuse_unused(jobs, command, composer)
     distinct: dict[str, Job] = {}
     for job in jobs:
-        telling = [job.settings.config, sorted(job.settings.open_keys), job.raw.get("tracking")]
-        distinct.setdefault(json.dumps(telling, default=str), job)
+        telling = [
+            job.settings.config,
+            sorted(job.settings.open_keys),
+            (job.raw.get("tracking") or {}) | {"tags": None},
+        ]
+        twin = distinct.setdefault(json.dumps(telling, default=str), job)
+        if (
+            twin.settings.tracking
+            and job.settings.tracking
+            and twin.settings.tracking.tags != job.settings.tracking.tags
+        ):
+            raise McexpError("two jobs differ only in tracking.tags, and so are one run; give each tag one value")
     return list(distinct.values())
 
 
@@ -81,11 +92,23 @@ def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolv
     if reasons.keys() & overrides.keys():  # back to their defaults, so that jobs which differ only in them merge
         kept = {key: value for key, value in overrides.items() if key not in reasons}
         composed = composer.compose(kept, number, resolver_cache)
+    if tracking := composed.raw.get("tracking"):
+        composed.raw["tracking"] = _in_mlflows_surroundings(tracking, overrides, resolver_cache)
     settings = validated(without(composed.raw, composed.helpers), composer.code_folders)
     settings = replace(settings, open_keys=open_keys(settings.config, composed.chosen_keys))
     unused = frozenset(key for key in asked - composed.helping if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}
     return Job(applied, number, composed.raw, composed.helpers, settings, asked, unused, reasons)
+
+
+def _in_mlflows_surroundings(tracking: Any, overrides: Mapping[str, Any], cache: dict[str, Any]) -> Any:
+    """Settled here, since a launcher's processes have other surroundings."""
+    if not isinstance(tracking, dict) or not isinstance(uri := tracking.get("uri"), str | None):
+        return tracking  # to be refused
+    is_open = "tracking.experiment" not in overrides and tracking.get("experiment") == Tracking.experiment
+    if (question := f"mlflow at {uri} {is_open}") not in cache:
+        cache[question] = ambient(uri, with_experiment=is_open)
+    return tracking | cache[question]
 
 
 def refuse_unused(jobs: Sequence[Job], command: Mapping[str, Any], composer: Composer) -> None:

@@ -124,6 +124,7 @@ def _values(word: str, options: Options) -> list[Any]:
         raise McexpError(f"{word} is a range to search; add -m hydra/sweeper=search, or list values: {key}=A,B")
     if not values:
         raise McexpError(f"{word} names no value; widen it")
-    if key.endswith(_TEXT_KEYS) and len(texts := text.split(",")) == len(values):
+    is_text = key.endswith(_TEXT_KEYS) or key.startswith("tracking.tags.")
+    if is_text and len(texts := text.split(",")) == len(values):
         return [t.strip() if isinstance(v, int | float) else v for v, t in zip(values, texts, strict=True)]
     return values

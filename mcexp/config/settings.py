@@ -9,6 +9,9 @@ from typing import Any
 class Tracking:
     uri: str | None = field(default=None, repr=False)  # may hold a password
     experiment: str = "mcexp"
+    # These say nothing of where a run lies, and so are no part of a sweep's id.
+    tags: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    parent: str | None = field(default=None, repr=False, compare=False)  # a run to nest new ones under
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from mcexp.learning import off_policy
 from mcexp.result import CURVE_KEYS
 from mcexp.schema import arguments, checked
 from mcexp.stats.declared import DERIVED, UNASKED
+from mcexp.tracking.params import user_tags
 
 EXTRA_KEYS = {"env": "rollouts", "algorithm": "sampling"}
 Amount = Annotated[int, Between(1, 10**15)]
@@ -61,6 +62,8 @@ class MetricKeys:
 class TrackingKeys:
     uri: str | None = None
     experiment: str | int = "mcexp"
+    tags: dict[str, Any] | None = None
+    parent: str | None = None  # the active run, which mcexp fills in
 
 
 def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
@@ -161,4 +164,4 @@ def _tracking(node: Any) -> Tracking | None:
     keys = checked(node, arguments(TrackingKeys), "tracking.")
     if not str(keys["experiment"]).strip():
         raise McexpError("tracking.experiment is empty; give the experiment a name")
-    return Tracking(keys["uri"], str(keys["experiment"]))
+    return Tracking(keys["uri"], str(keys["experiment"]), user_tags(keys["tags"] or {}), keys["parent"])

@@ -162,6 +162,28 @@ class Trials:
         self._parts |= wiring.world_parts(instances, self.program.varies)
         self._inputs = (_settings(self._parts), *self._inputs[1:])
 
+    def saved(self) -> dict[str, NDArray[Any]]:
+        """All that playing has changed, unless the task is `Live`. Of the room for steps, only what was ever used."""
+        arrays, steps = self._changing()
+        for name, array in steps.items():
+            used = arrays[f"{name}.used"] = np.asarray(array.view(f"u{array.itemsize}").any(axis=0))
+            arrays[name] = array[:, used]
+        return arrays
+
+    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
+        """Before any play."""
+        arrays, steps = self._changing()
+        for name, array in arrays.items():
+            array[...] = saved[name]
+        for name, array in steps.items():
+            array[:, saved[f"{name}.used"]] = saved[name]
+
+    def _changing(self) -> tuple[dict[str, NDArray[Any]], dict[str, NDArray[Any]]]:
+        *_, memory, buffers, clocks, streams = self._inputs
+        steps = {f"step.{name}": array for name, array in buffers._asdict().items() if name != "last_seen"}
+        arrays = {name: array for name, array in memory._asdict().items() if name != "own"} | self.tables
+        return arrays | {"last_seen": buffers.last_seen, "clocks": clocks.view(np.uint8), "streams": streams}, steps
+
     def asker(self, acting: bool) -> Callable[[], asking.Answers]:
         """A function that gives the learner's policy and values as they stand, and with `acting` its exploration."""
         program, (n, n_rows, _) = self.program, self.memory.q.shape

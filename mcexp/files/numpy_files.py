@@ -48,9 +48,11 @@ def input_arrays(path: Path) -> dict[str, NDArray[Any]]:
             ) from None
 
 
-def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | None]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | None], compress: bool = True) -> None:
     """`np.savez_compressed`, but at the fastest level of compression."""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(
+        path, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
+    ) as archive:
         for name, array in arrays.items():
             if array is not None:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

@@ -14,6 +14,7 @@ Counts = Annotated[Table, Shape("state", "action", "state")]
 Moments = Annotated[Table, Shape("state", "action", 3)]  # the sums of r^0, r^1 and r^2
 Plan = Annotated[Table, Shape("time", "state", "action")]  # Q_t(s, a)
 Transitions = Annotated[Table, Shape("state", "action", "state", kept=False)]
+Successors = Annotated[Table, Shape("state", "action", "state", whole=True, kept=False)]
 Values = Annotated[Table, Shape("time", "state", kept=False)]  # V_t(s)
 
 
@@ -83,6 +84,7 @@ def ucbvi_begin(
     moments: Moments,
     plan: Plan,
     model: Transitions,
+    seen: Successors,
     rewards: Scratch,
     widths: Scratch,
     v: Values,
@@ -96,8 +98,7 @@ def ucbvi_begin(
         for action in legal_actions(agent, state):
             n = moments[state, action, 0]
             share = 1 / max(n, 1.0)
-            for following in range(agent.end):
-                model[state, action, following] = counts[state, action, following] * share
+            list_successors(agent, counts[state, action], share, seen[state, action], model[state, action])
             if bonus == Bonus.simplified:
                 rewards[state, action] += scale * max_reward * math.sqrt(share)
             width = share if bonus == Bonus.simplified else math.sqrt(share)  # the part of the bonus that grows with h
@@ -109,9 +110,21 @@ def ucbvi_begin(
             best = -math.inf if agent.n_legal[state] else 0.0
             for action in legal_actions(agent, state):
                 hoped = rewards[state, action] + h * widths[state, action]
-                plan[t, state, action] = min(h, hoped + expected(agent, model[state, action], v[t + 1]))
+                ahead = 0.0
+                for k in range(seen[state, action, agent.end]):
+                    ahead += model[state, action, k] * v[t + 1, seen[state, action, k]]
+                plan[t, state, action] = min(h, hoped + agent.gamma * ahead)
                 best = max(best, plan[t, state, action])
             v[t, state] = best
+
+
+def list_successors(agent: Agent, counts: Floats, share: float, seen: Table, chances: Floats) -> None:
+    """Only the states that have followed a pair have any chance. The last entry of `seen` counts them."""
+    k = 0
+    for following in range(agent.end):
+        seen[k], chances[k] = following, counts[following] * share
+        k += counts[following] > 0
+    seen[agent.end] = k
 
 
 def follow_plan(agent: Agent, t: int, state: int, chances: Floats, plan: Plan) -> None:

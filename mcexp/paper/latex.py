@@ -186,7 +186,7 @@ def _breakable(text: str) -> str:
     """Long words may break after `=`, `_`, `.` or `/`, and anywhere if there is none."""
 
     def word(whole: str) -> str:
-        parts = re.findall(r".{1,15}?(?:[=_./]|$)|.{1,16}", whole) if len(whole) > 16 else [whole]
+        parts = re.findall(r".{1,15}?(?:[=_/]|\.(?!\d)|$)|.{1,16}", whole) if len(whole) > 16 else [whole]
         return r"\allowbreak{}".join(map(escaped, parts))
 
     return "".join(

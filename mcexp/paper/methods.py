@@ -31,13 +31,24 @@ def _what_ran(study: Study, arms: Sequence[Arm]) -> Iterator[str]:
         tasks[arm.settings["env"]].append(task)
         algorithms[arm.settings["algorithm"]].append({key: v for key, v in arm.settings.items() if key not in task})
     for group, kind, options in (("env", "task", tasks), ("algorithm", "method", algorithms)):
-        described = [_described(study, group, name, used) for name, used in options.items()]
+        every = [flat for used in options.values() for flat in used]
+        shared = [key for key in every[0] if len(options) > 1 and len({flat.get(key, ...) for flat in every}) == 1]
+        described = [_described(study, group, name, used, shared) for name, used in options.items()]
         yield f"The {kind}{'s were' if len(described) > 1 else ' was'} {_joined(described, '; ')}."
+        if said := _settings(study, group, [{key: every[0][key] for key in shared}]):
+            yield f"All these {kind}s had {said}."
     if any(arm.example.instances for arm in arms):
         yield "Each trial drew its own instance of the task, and trials with the same seed met the same instance."
 
 
-def _described(study: Study, group: str, option: str, used: Sequence[Flat]) -> str:
+def _described(study: Study, group: str, option: str, used: Sequence[Flat], shared: Sequence[str]) -> str:
+    own = _settings(study, group, [{key: value for key, value in flat.items() if key not in shared} for flat in used])
+    shown = study.name_of(f"{group}={option}", option)
+    details = ": ".join(filter(None, [option * (shown != option), own]))
+    return f"{shown} ({details})" if details else shown
+
+
+def _settings(study: Study, group: str, used: Sequence[Flat]) -> str:
     """Values keep the names that run them, whatever the figures call them."""
     said, grid = [], 1
     for key in (key for key in in_order(used) if key not in UNSAID and not key.endswith("_target_")):
@@ -54,9 +65,7 @@ def _described(study: Study, group: str, option: str, used: Sequence[Flat]) -> s
             said.append(f"{name} = {texts}" if len(values) == 1 else f"{name} in {{{texts}}}")
     if (combinations := len({frozenset(flat.items()) for flat in used})) < grid:
         said.append(f"in {combinations:,} combinations")
-    shown = study.name_of(f"{group}={option}", option)
-    details = ": ".join(filter(None, [option * (shown != option), ", ".join(said)]))
-    return f"{shown} ({details})" if details else shown
+    return ", ".join(said)
 
 
 def _how_scored(arms: Sequence[Arm], found: Sequence[Standing]) -> Iterator[str]:

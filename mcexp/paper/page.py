@@ -39,7 +39,7 @@ PIXELS_PER_INCH = 150
 
 @dataclass(frozen=True)
 class Illustration:
-    name: str
+    name: str  # of its files, if it has any
     caption: str
     png: bytes
     inches: float
@@ -57,18 +57,18 @@ class Chapter:
 def markdown(tables: Sequence[TextTable]) -> str:
     blocks = []
     for table in tables:
-        blocks.append(_plain(table.caption))
+        blocks.append(in_markdown(table.caption))
         for heading, lines in table.sections:
             rows = [table.header, ["---", *["---:"] * (len(table.header) - 1)]]
             rows += [
-                [_plain(_with_detail(line)), *_emphasised(table, line.cells, line, "**{}**")[1:]] for line in lines
+                [in_markdown(_with_detail(line)), *_emphasised(table, line.cells, line, "**{}**")[1:]] for line in lines
             ]
-            blocks += [f"### {_plain(heading)}"] * bool(heading)
+            blocks += [f"### {in_markdown(heading)}"] * bool(heading)
             blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
     return "\n\n".join(blocks) + "\n"
 
 
-def _plain(text: str) -> str:
+def in_markdown(text: str) -> str:
     """Markdown's own signs as text. An underscore inside a word is none of them."""
     signs = r"[\\`*\[\]|#$~&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)"
     return re.sub(signs, r"\\\g<0>", plain(text)).replace("<", "&lt;").replace(">", "&gt;")
@@ -136,8 +136,9 @@ def html_table(table: TextTable) -> str:
 
 def _figure(illustration: Illustration) -> str:
     name, caption = escape(illustration.name), escape(illustration.caption)
+    link = f" <a href='{name}.pdf'>{name}.pdf</a>" if name else ""
     return (
         f'<figure style="width: {illustration.inches * PIXELS_PER_INCH:.0f}px">'
         f'<img alt="{caption}" src="data:image/png;base64,{base64.b64encode(illustration.png).decode()}">'
-        f"<figcaption>{caption} <a href='{name}.pdf'>{name}.pdf</a></figcaption></figure>"
+        f"<figcaption>{caption}{link}</figcaption></figure>"
     )

@@ -32,12 +32,12 @@ UNEQUAL_EXPERIENCE = 1.5  # the ratio of steps taken at which equal episodes sto
 
 def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = ()) -> dict[str, bytes]:
     pictures, files = Pictures(study, options), dict[str, bytes]()
-    tables, across, notes = pictures.tables, [*map(aggregate_table, pictures.across)], [*remarks, *_notes(study)]
+    tables, across, notes = pictures.tables, [*map(aggregate_table, pictures.across)], [*remarks, *notes_on(study)]
     with styled(), formulas_of(options.view.rename.values()):
         chapters = [Chapter("Notes", notes=notes)] if notes else []
         chapters += _illustrated(pictures, across, files)
         said = methods(study, tables)
-        chapters += [Chapter("Methods", text=said), Chapter("Runs", [_runs(study)])]
+        chapters += [Chapter("Methods", text=said), Chapter("Runs", [runs_table(study)])]
         captions = [
             f"% {one.name}.pdf\n{paragraph(one.caption)}" for chapter in chapters for one in chapter.illustrations
         ]
@@ -51,7 +51,7 @@ def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = 
             "captions.tex": "\n".join(captions),
             "results.csv": csv_text(standings_frame(study, tables)),
             "trials.csv": csv_text(trials_frame(study, options.statistics.summary)),
-            "report.html": page(options.title, _introduction(study), chapters),
+            "report.html": page(options.title, introduction(study), chapters),
         }
     return files | {name: text.encode(errors="replace") for name, text in texts.items()}
 
@@ -99,7 +99,7 @@ def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:
     return Illustration(name, picture.caption, files[f"{name}.png"], picture.figure.get_figwidth())
 
 
-def _introduction(study: Study) -> str:
+def introduction(study: Study) -> str:
     arms = (study.chosen_from or study).arms
     runs, trials = len({source for arm in arms for source in arm.sources}), sum(len(arm.trials) for arm in arms)
     algorithms, tasks = (
@@ -112,7 +112,7 @@ def _introduction(study: Study) -> str:
     )
 
 
-def _notes(study: Study) -> list[str]:
+def notes_on(study: Study) -> list[str]:
     doubts: dict[str, list[str]] = {}
     unequal = []
     for problem in study.problems:
@@ -130,7 +130,7 @@ def _notes(study: Study) -> list[str]:
     ]
 
 
-def _runs(study: Study) -> TextTable:
+def runs_table(study: Study) -> TextTable:
     """Where each row came from, and every setting that differs."""
     keys, study = list(dict.fromkeys(["algorithm", *study.varying])), study.chosen_from or study
 

@@ -10,7 +10,7 @@ from mcexp.record import presets
 
 LEADING = ("env", "schedule", "policy", "algorithm")  # always named, first what is most often swept
 TRAILING = ("trials", "episodes", "steps", "checkpoints")
-LONGEST_VALUE, LONGEST_NAME = 32, 240
+LONGEST_VALUE, LONGEST_TASK, LONGEST_NAME = 32, 150, 240
 
 
 def run_name(config: Mapping[str, Any]) -> str:
@@ -28,6 +28,14 @@ def run_name(config: Mapping[str, Any]) -> str:
             words.append(f"{key}={_short(value, LONGEST_VALUE)}")
     words += [f"{key}={_short(value, LONGEST_VALUE)}" for key, value in metric_settings(config).items()]
     return _short(" ".join(words), LONGEST_NAME)
+
+
+def task_words(config: Mapping[str, Any]) -> str:
+    """The environment, and in prediction the policy, each with what is not a default."""
+    if "policy" not in config:
+        return _short(_option("env", config["env"]), LONGEST_TASK)
+    uncapped = {key: value for key, value in config["env"].items() if key != "max_steps"}  # true values know no cap
+    return _short(f"{_option('env', uncapped)} {_option('policy', config['policy'])}", LONGEST_TASK)
 
 
 def _position(key: str) -> int:

@@ -1,11 +1,11 @@
-"""Unfinished work on one configuration: its lock, its finished trials, its record until that is stored."""
+"""Unfinished work on one configuration: its lock, its paused and finished trials, its record until that is stored."""
 
 import platform
 import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
@@ -22,9 +22,42 @@ from mcexp.record.identity import Origin
 from mcexp.result import Batch, Result
 from mcexp.version import __version__
 
-TRIALS = f"trials-{__version__}-"  # another release may keep other arrays
+TRIALS, PAUSED = f"trials-{__version__}-", f"paused-{__version__}-"  # another release may keep other arrays
 SAVE_EVERY_SECONDS = 1.0  # so a short run saves nothing
 SAVING_SHARE = 0.03  # of the time, at most
+
+
+def _read(path: Path) -> Batch | None:
+    try:
+        return read_arrays(path)
+    except (FileNotFoundError, ValueError, EOFError, BadZipFile, zlib.error):  # after a power cut: train them again
+        path.unlink(missing_ok=True)
+        return None
+
+
+class PausedTrials:
+    """The runner's shelf. Threads may share it."""
+
+    def __init__(self, folder: Path, may_keep: Callable[[], bool] = lambda: True) -> None:
+        self._folder, self._may_keep = folder, may_keep
+
+    def paused(self) -> list[range]:
+        ends = (path.stem.split("-")[-2:] for path in self._folder.glob(f"{PAUSED}*.npz"))
+        return [range(*pair) for pair in sorted((int(start), int(stop)) for start, stop in ends)]
+
+    def put(self, trials: range, saved: Batch) -> bool:
+        if not self._may_keep():
+            return False
+        with writing(self._folder), staged(self._file(trials)) as draft:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            write_arrays(draft, saved, compress=False)
+        return True
+
+    def get(self, trials: range) -> Batch | None:
+        return _read(self._file(trials))
+
+    def _file(self, trials: range) -> Path:
+        return self._folder / f"{PAUSED}{trials.start}-{trials.stop}.npz"
 
 
 class Unfinished:
@@ -49,13 +82,7 @@ class Unfinished:
             lock.release()
 
     def saved_trials(self) -> list[Batch]:
-        batches = []
-        for path in sorted(self.folder.glob(f"{TRIALS}*.npz")):
-            try:
-                batches.append(read_arrays(path))
-            except (ValueError, EOFError, BadZipFile, zlib.error):  # after a power cut: train them again
-                path.unlink()
-        return batches
+        return list(filter(None, map(_read, sorted(self.folder.glob(f"{TRIALS}*.npz")))))
 
     @contextmanager
     def keeping_trials(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Keeps each checkpoint's raw numbers, and turns them into curves once, at the end."""
+"""Keeps each checkpoint's raw numbers, and turns them into curves when asked."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.engine.program import Trials
+from mcexp.result import Batch, prefixed, under
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.learned import TAKEN, Learned
 from mcexp.runner.measuring import COUNTS
@@ -23,8 +24,8 @@ class Recorder:
         self._experiment, self._running, self._learned = experiment, running, learned
         n = len(running.clocks)
         shape = (len(experiment.checkpoints), n)
-        self._clocks = np.empty(shape, running.clocks.dtype)
-        self._scores: Scores = defaultdict(lambda: np.empty(shape))
+        self._clocks = np.zeros(shape, running.clocks.dtype)
+        self._scores: Scores = defaultdict(lambda: np.zeros(shape))
         self._errors, self._coverage, self._optimum, self._true_start, self._earlier_optima = np.zeros((5, *shape))
         self.fingerprints = np.zeros(shape, np.uint64)
         self.snapshots: dict[str, NDArray[Any]] = {}  # these are [trial, checkpoint, ...]
@@ -32,6 +33,30 @@ class Recorder:
         self._counted = self._asked = np.zeros(1, np.int64)  # the actions taken, as of two moments
         self._optimal = np.zeros(n, np.int64)  # since the second
         self._face(0, truths)
+
+    def saved(self) -> Batch:
+        counts = {"counted": self._counted, "asked": self._asked, "optimal": self._optimal}
+        return self._by_checkpoint() | counts | prefixed("score.", self._scores) | prefixed("snapshot.", self.snapshots)
+
+    def restore(self, saved: Batch, truths: Sequence[Truth]) -> None:
+        """`truths` are those of the moment."""
+        self._face(0, truths)
+        for name, array in self._by_checkpoint().items():
+            array[...] = saved[name]
+        self._counted, self._asked, self._optimal = saved["counted"], saved["asked"], saved["optimal"]
+        self._scores |= under("score.", saved)
+        self.snapshots |= under("snapshot.", saved)
+
+    def _by_checkpoint(self) -> Batch:
+        return {
+            "clocks": self._clocks.view(np.uint8),
+            "errors": self._errors,
+            "coverage": self._coverage,
+            "optimum": self._optimum,
+            "true_start": self._true_start,
+            "earlier_optima": self._earlier_optima,
+            "fingerprints": self.fingerprints,
+        }
 
     def change(self, k: int, truths: Sequence[Truth]) -> None:
         """From checkpoint k on, these are the answers."""
@@ -98,12 +123,12 @@ class Recorder:
         tables |= {f"tables.{name}" if name in tables else name: table for name, table in self._learned.tables.items()}
         for name, table in tables.items():
             if name not in self.snapshots:
-                self.snapshots[name] = np.empty((len(table), len(self._clocks), *table.shape[1:]), table.dtype)
+                self.snapshots[name] = np.zeros((len(table), len(self._clocks), *table.shape[1:]), table.dtype)
             self.snapshots[name][:, k] = table
 
     @np.errstate(all="ignore")  # a window with no finished episode is NaN
     def curves(self) -> dict[str, NDArray[Any]]:
-        """Each metric that applies."""
+        """Each metric that applies. A checkpoint's values are final once it is recorded."""
         program, truth, clocks = self._experiment.program, self._experiment.truth, self._clocks
         method, scores, estimates = program.method, dict(self._scores), self._learned.estimates is not None
 

@@ -94,7 +94,7 @@ class RolloutScorer:
         running: Trials,
         learned: Learned,
         environment: LiveEnvironment | None,
-        play: Callable[[Trials, str, int], None],
+        play: Callable[[Trials, str, int], object],
     ) -> None:
         self._experiment, self._program, self._trials = experiment, program, trials
         self._running, self._learned, self._environment, self._play = running, learned, environment, play

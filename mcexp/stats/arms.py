@@ -13,6 +13,7 @@ from mcexp.result import Reference, Result
 from mcexp.stats import metrics
 from mcexp.stats.choices import Summary
 from mcexp.stats.labels import Flat, as_typed, matches
+from mcexp.text import printable
 
 MEANS = {"optimal_return": "optimal_return", "start_value": "true_start_value"}  # fields of Reference, and columns
 DIVERGED = 1e280  # beyond this, sums and axes would overflow
@@ -27,6 +28,8 @@ class Run:
     inputs: Mapping[str, str] = field(default_factory=dict)  # a digest of each input file, by its setting
     built: Mapping[str, str] = field(default_factory=dict)  # a digest of what was made of them, by group
     confirmation: bool = False  # a winner's rerun on fresh seeds
+    name: str = ""  # these two are the user's own
+    note: str = ""
 
 
 @dataclass(eq=False)
@@ -40,6 +43,7 @@ class Arm:
     sources: list[str] = field(default_factory=list)  # the id of the run that each trial came from
     curves: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # by column: [trial, checkpoint]
     notes: list[str] = field(default_factory=list)
+    given_name: str = ""  # of its latest run that has one
     label: str = ""
     plain: str = ""  # its label before any renaming
     tuned: str = ""  # the settings that were chosen for it, where it is the best of several
@@ -123,7 +127,10 @@ def pooled(runs: Iterable[Run]) -> list[Arm]:
                 name = f"{name}@{run.inputs[key][:DIGITS]}"
             settings[key] = taken[contents] = taken[built] = name
         identity = frozenset(settings.items()), run.code, run.task, run.confirmation
-        arms.setdefault(identity, Arm(settings, run.result, run.confirmation)).add(run.result)
+        arm = arms.setdefault(identity, Arm(settings, run.result, run.confirmation))
+        arm.add(run.result)
+        arm.given_name = printable(run.name) or arm.given_name
+        arm.notes += [run.note] if run.note and run.note not in arm.notes else []
     return list(arms.values())
 
 

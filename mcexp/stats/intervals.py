@@ -36,7 +36,7 @@ def mean_interval(values: ArrayLike, method: IntervalName = "abc", bounds: Bound
     counts = np.count_nonzero(~np.isnan(columns), axis=1)
     found = np.full((3, len(columns)), np.nan)
     for n in np.unique(counts[counts > 0]):
-        found[:, counts == n] = _of_samples(columns[counts == n, :n], method, bounds)
+        found[:, counts == n] = _of_samples(np.ascontiguousarray(columns[counts == n, :n]), method, bounds)
     return Interval(*(part.reshape(trials.shape[1:])[()] for part in found))
 
 

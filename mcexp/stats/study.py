@@ -119,8 +119,11 @@ def label_all(study: Study) -> None:
 
     for problem in study.problems:
         problem.plain, problem.name = (label(problem.settings, study.problem_keys, w) for w in ({}, study.words))
+        given = [arm.given_name for arm in problem.arms]
         for arm in problem.arms:
             arm.plain, arm.label = own(arm, {}), own(arm, study.words)
+            if arm.given_name:
+                arm.label = arm.given_name + f" ({arm.label})" * (given.count(arm.given_name) > 1)
             tuned = [key for key in swept(arm.rivals) if key not in study.arm_keys]
             arm.tuned = label(briefly(arm.settings), tuned, study.words)
 

@@ -20,7 +20,7 @@ def at_best(study: Study, keys: list[str], metrics: Sequence[str], how: Statisti
     winners = [arm for arms in chosen.values() for arm in arms]
     for problem in (problem for problem in study.problems if problem.confirmation):
         again = [(arm, winner) for winner in winners for arm in problem.arms if arm.settings == winner.settings]
-        chosen[problem] = [replace(arm, rivals=winner.rivals) for arm, winner in again]
+        chosen[problem] = [replace(arm, rivals=winner.rivals, given_name=winner.given_name) for arm, winner in again]
     problems = [replace(problem, arms=arms) for problem, arms in chosen.items() if arms]
     if not winners:
         raise McexpError("there is nothing to choose from: select the sweep too, and a metric that its runs have")

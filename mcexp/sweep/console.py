@@ -1,10 +1,13 @@
 """What the main job prints."""
 
+from __future__ import annotations
+
 import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from mcexp.config.settings import Tracking
 from mcexp.stats.choices import INTERVALS
@@ -12,19 +15,27 @@ from mcexp.sweep.outcome import Outcome
 from mcexp.text import printable, with_interval
 from mcexp.tracking.address import locate
 
+if TYPE_CHECKING:
+    from mcexp.runner.trials import Progress
+
 
 @contextmanager
-def progress_bar(name: str, shown: bool) -> Iterator[Callable[[float], None] | None]:
+def progress_bar(name: str, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
     if not (shown and sys.stderr.isatty()):
         yield None
         return
+    from rich import progress as rich
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(name, total=1)
-        yield lambda share: bar.update(task, completed=share)
+    def update(progress: Progress) -> None:
+        latest = progress.curves.latest()
+        bar.update(task, completed=progress.share, score="{} {:.4g}".format(*latest) if latest else "")
+
+    words, score = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[score]}"))
+    columns = words, rich.BarColumn(), rich.TaskProgressColumn(), score, rich.TimeRemainingColumn()
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(name, total=1, score="")
+        yield update
 
 
 def closing_table(outcomes: Sequence[Outcome]) -> str:

@@ -10,6 +10,7 @@ from mcexp.errors import McexpError
 from mcexp.secrecy import SQLITE, STARS, scrubbed
 
 DEFAULT_URI = "sqlite:///mlflow.db"
+FOLDERS_ALLOWED = "MLFLOW_ALLOW_FILE_STORE"  # without it, MLflow refuses a store of plain files
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Address:
     @property
     def shown(self) -> str:
         """The address with no credentials and no query."""
-        if self.database:
+        if self.database or "://" not in self.uri:
             return self.uri
         scheme, _, rest = self.uri.partition("://")
         start, end = rest.rfind("@") + 1, (rest + "?").find("?")
@@ -33,6 +34,11 @@ class Address:
 
     @property
     def is_server(self) -> bool:
+        """Anything that MLflow does not open as a database, such as Databricks or a plugin's store."""
+        return not re.match(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:", self.uri)
+
+    @property
+    def is_on_the_web(self) -> bool:
         return self.uri.startswith(("http://", "https://"))
 
 
@@ -42,7 +48,10 @@ def locate(uri: str | None = None) -> Address:
     if uri.startswith(SQLITE):
         database = _database_at(uri)
         return Address(SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F"), database)
-    if "://" not in uri or uri.startswith(("file:", "sqlite")):
+    is_folder = uri.startswith("file:") or ("://" not in uri and uri != "databricks")
+    if is_folder and os.environ.get(FOLDERS_ALLOWED, "").lower() in ("true", "1") and "@" not in uri:
+        return Address(uri if uri.startswith("file:") else Path(uri).expanduser().resolve().as_uri())
+    if is_folder or uri.startswith("sqlite"):
         raise McexpError(
             f"tracking address {scrubbed(uri, uri)!r} is neither a database nor a server: "
             "write it like sqlite:///FOLDER/mlflow.db or http://HOST:PORT"

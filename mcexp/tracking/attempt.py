@@ -8,9 +8,12 @@ from typing import Any
 
 from mcexp.record.identity import Origin
 from mcexp.result import Result
+from mcexp.tracking.description import TO_REPEAT, description_tags
+from mcexp.tracking.habits import author_tags
 from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
 from mcexp.tracking.mlflow_store import Store, StoreError
 from mcexp.tracking.run import FORCED, LOCK, StoredRun
+from mcexp.tracking.series import Series
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Attempt:
     origin: Origin
     unfinished: str
     tags: Mapping[str, str]
+    command: str = ""  # that repeats it
+    series: Series = field(init=False)  # of the run, once there is one
     _earlier: set[str] = field(default_factory=set)  # finished twins that were passed over: damaged, or replaced
 
     @contextmanager
@@ -31,8 +36,11 @@ class Attempt:
         self._earlier = {run.run_id for run in twins if run.has_result}
         stop_runs(self.store, self._running_here(twins), "KILLED", "its process died")
         try:
-            tags = {**self.tags, LOCK: self.unfinished}
-            yield start_run(self.store, self.experiment, self.config, self.origin, tags)
+            tags = {**author_tags(), **self.tags, LOCK: self.unfinished}
+            tags |= description_tags(tags, {TO_REPEAT: self.command})
+            run_id = start_run(self.store, self.experiment, self.config, self.origin, tags)
+            self.series = Series(self.store, run_id)
+            yield run_id
         except BaseException as error:
             note_stop(self.store, self._running_here(), error)
             raise
@@ -40,7 +48,7 @@ class Attempt:
     def finish(self, run_id: str, result: Result, origin: Origin, record: Path) -> str:
         """Store the result, and return the id of the run that stands for it."""
         try:
-            finish_run(self.store, run_id, result, origin, record)
+            finish_run(self.store, run_id, result, origin, record, self.series, self.command)
         except StoreError as error:
             raise StoreError(f"{error}; the result is kept, and the same command will store it") from None
         self.origin = origin  # which names the files that training read, too

@@ -5,20 +5,35 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcexp.errors import McexpError
 from mcexp.files.saving import write_files, writing
-from mcexp.interrupts import held_back, terminable, within
+from mcexp.interrupts import terminable, within
 from mcexp.record.names import LONGEST_NAME, run_name
 from mcexp.secrecy import scrubbed
 from mcexp.stats.headline import headline
-from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store
+from mcexp.tracking.description import TO_REPEAT, description_tags, folded
+from mcexp.tracking.habits import author_tags
+from mcexp.tracking.mlflow_store import ANSWER_SECONDS, Point, Store, now
 from mcexp.tracking.params import mlflow_key, params
-from mcexp.tracking.run import BUILT, FAMILY, GIT_DIRTY, HEADLINE, IDENTITY, LATE, REASON, VERSION
+from mcexp.tracking.run import (
+    BUILT,
+    CHART,
+    FAMILY,
+    GIT_DIRTY,
+    HEADLINE,
+    IDENTITY,
+    LATE,
+    NAMED,
+    REASON,
+    RUN_NAME,
+    VERSION,
+)
+from mcexp.tracking.series import Series, chart_name
 from mcexp.tracking.soundness import summary_tags
 from mcexp.tracking.store import open_store
 
@@ -30,32 +45,35 @@ CTRL_C_SECONDS, DATABASE_CTRL_C_SECONDS = 0.7, 5  # how long a server, or a data
 
 
 def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Origin, tags: Mapping[str, str]) -> str:
-    own = _identity_tags(origin, config)
+    own, name = _identity_tags(origin, config), run_name(config)
     if git := origin.provenance.get("git"):
         own |= {"mlflow.source.git.commit": str(git["commit"]), GIT_DIRTY: json.dumps(git["dirty"])}
-    with _whole(store):
-        return store.create_run(experiment, run_name(config), params(config), {**tags, **own})
+    with store.whole():
+        return store.create_run(experiment, tags.get(RUN_NAME, name), params(config), {**tags, **own, NAMED: name})
 
 
-def finish_run(store: Store, run_id: str, result: Result, origin: Origin, record: Path) -> None:
+def finish_run(
+    store: Store, run_id: str, result: Result, origin: Origin, record: Path, series: Series, command: str
+) -> None:
     """Store the record in the folder `record`, with its pictures and series."""
     from mcexp.paper.previews import previews
-    from mcexp.tracking import series
+    from mcexp.paper.summary import summary
 
     pictures = previews(result)
     with writing(record):
         write_files(record, pictures)
     store.upload(run_id, record)
-    with _whole(store):
-        store.log_points(run_id, series.points(result))
-        tags = {HEADLINE: json.dumps(headline(result)), **summary_tags(result, record)}
+    with store.whole():
+        series.finish(result)
+        said = {
+            "What mcexp found:": folded(summary(result)),
+            "To check it:": f"mcexp reproduce {run_id}",
+            TO_REPEAT: command,
+        }
+        tags = {HEADLINE: json.dumps(headline(result)), CHART: chart_name(result), **summary_tags(result, record)}
+        tags |= description_tags(store.tags_of(run_id), said)
         store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
         store.end_run(run_id, "FINISHED")
-
-
-def _whole(store: Store) -> AbstractContextManager[None]:
-    """A write that is cut short keeps SQLite's lock, and then the run could not be marked as killed."""
-    return held_back() if store.address.database else nullcontext()
 
 
 def _identity_tags(origin: Origin, config: Mapping[str, Any]) -> dict[str, str]:
@@ -103,13 +121,13 @@ def log_estimate(
 ) -> str:
     """Record an estimate from logged episodes as a run of its own, and return the run's id."""
     store = open_store(uri)
-    run_id = store.create_run(experiment, name[:LONGEST_NAME], params(settings), {})
+    run_id = store.create_run(experiment, name[:LONGEST_NAME], params(settings), author_tags())
     with noting_stop(store, run_id), tempfile.TemporaryDirectory(prefix="mcexp-") as folder:
         with writing(Path(folder)):
             write_files(Path(folder), files)
         store.upload(run_id, Path(folder))
         finite = {key: float(value) for key, value in metrics.items() if isfinite(value)}
         keys = {key: "/".join(map(mlflow_key, key.split("/"))) for key in finite}
-        store.log_points(run_id, [Point(keys[key], value, 0) for key, value in finite.items()])
+        store.log_points(run_id, [Point(keys[key], value, 0, now()) for key, value in finite.items()])
         store.end_run(run_id, "FINISHED")
     return run_id

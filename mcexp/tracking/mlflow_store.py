@@ -6,7 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
 from itertools import islice
 from math import ceil
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
 from mcexp.errors import McexpError, refuse_secret
-from mcexp.interrupts import within
+from mcexp.interrupts import held_back, within
 from mcexp.secrecy import scrubbed
 from mcexp.tracking.address import Address
 from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, collecting_later, defaults, import_mlflow, quiet
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
 
 ANSWER_SECONDS = 30  # unless MLFLOW_HTTP_REQUEST_TIMEOUT is set
+KIND, NOT_GENAI = "mlflow.experimentKind", "custom_model_development"  # or the UI opens its GenAI pages
 PAGE = 1000
 FEW = 50  # identities are looked up one by one; for more, reading the whole experiment is quicker
 
@@ -36,6 +37,7 @@ class Point(NamedTuple):
     key: str
     value: float
     step: int
+    time: int
 
 
 class StoreError(McexpError):
@@ -101,6 +103,10 @@ class Store:
         client = self.client
         with self.reporting():
             yield cast("MlflowClient", Patient(client)) if self.address.is_server else client
+
+    def whole(self) -> AbstractContextManager[None]:
+        """A write that is cut short keeps SQLite's lock, and then the run could not be marked as killed."""
+        return held_back() if self.address.database else nullcontext()
 
     def _complaint(self, error: Exception) -> str:
         mend = "check that it is running and that the address and credentials are right"
@@ -228,12 +234,12 @@ class Store:
             client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()], synchronous=True)
         return str(run.info.run_id)
 
-    def _experiment_to_write(self, name: str, **options: Any) -> Experiment:
+    def _experiment_to_write(self, name: str, location: str | None = None, tags: Mapping[str, str] = {}) -> Experiment:
         from mlflow import MlflowException
 
         with self._calling() as client:
             try:
-                number = self.experiment_id(name) or client.create_experiment(name, **options)
+                number = self.experiment_id(name) or client.create_experiment(name, location, {KIND: NOT_GENAI, **tags})
             except MlflowException:
                 if not (number := self.experiment_id(name) or ""):  # another process may have made it meanwhile
                     raise
@@ -246,11 +252,12 @@ class Store:
         return experiment
 
     def log_points(self, run_id: str, points: Iterable[Point]) -> None:
-        ordered, moment = list(points), now()
+        """MLflow passes over a point that it has already, so after a failure the same ones can be sent again."""
+        ordered = list(points)
         with self._calling() as client, collecting_later():
             from mlflow.entities import Metric
 
-            metrics = [Metric(key, value, moment, step) for key, value, step in ordered]
+            metrics = [Metric(key, value, moment, step) for key, value, step, moment in ordered]
             client.log_batch(run_id, metrics=metrics, synchronous=True)
 
     def set_tags(self, run_ids: Iterable[str], tags: Mapping[str, str]) -> None:
@@ -259,6 +266,14 @@ class Store:
 
             for run_id in run_ids:
                 client.log_batch(run_id, tags=[RunTag(*item) for item in tags.items()], synchronous=True)
+
+    def tags_of(self, run_id: str) -> dict[str, str]:
+        with self._calling() as client:
+            return dict(client.get_run(run_id).data.tags)
+
+    def experiment_tags(self, number: str) -> dict[str, str]:
+        with self._calling() as client:
+            return dict(client.get_experiment(number).tags)
 
     def tag_experiment(self, number: str, key: str, value: str) -> None:
         with self._calling() as client:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from mcexp.stats.headline import Headline, headline
+from mcexp.tracking.description import users_note
 
 if TYPE_CHECKING:
     from mcexp.record.identity import Origin
@@ -27,12 +28,15 @@ REUSED = "mcexp.reused"  # when a job last took this run for its own, and what i
 FILES = "mcexp.files"  # the size and checksum of each artifact
 CONFIRMS = "mcexp.confirms"  # the id of the run whose result this one checks
 HEADLINE = "mcexp.headline"
+CHART = "mcexp.chart"  # the name of the series that it shares with the other runs on its task
 NOTES = "mcexp.notes"
 LOCK = "mcexp.workbench"  # which lock the run's process holds while it lives
 REASON = "mcexp.reason"  # why the run failed or was killed
 GIT_DIRTY = "mcexp.git_dirty"
 IMPORTED_FROM = "mcexp.imported_from"  # the run's id in the store that exported it
 TIMES = "mcexp.times"  # when it was made there, and when a job there last wanted it
+NAMED = "mcexp.name"  # what mcexp called it, whatever the user has called it since
+RUN_NAME, PARENT = "mlflow.runName", "mlflow.parentRunId"
 SWEEP = "sweep"  # the latest sweep that the run was part of
 MEMBER_OF = "mcexp.sweep."  # followed by an id: one such tag for every sweep
 LONG_AGO = 10**13  # milliseconds
@@ -54,6 +58,18 @@ class StoredRun:
     @property
     def has_result(self) -> bool:
         return self.status == "FINISHED" and IDENTITY in self.tags
+
+    @property
+    def given_name(self) -> str:
+        """The user's own, if any."""
+        if NAMED in self.tags:
+            return self.name if self.name != self.tags[NAMED] else ""
+        is_ours = self.name.startswith(self.params.get("env.name", "")) and " " in self.name
+        return "" if is_ours else self.name
+
+    @property
+    def given_note(self) -> str:
+        return " ".join(users_note(self.tags).split())
 
     @property
     def identity(self) -> str:

@@ -6,10 +6,11 @@ import re
 import shutil
 import sqlite3
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from mcexp.secrecy import starred
@@ -60,11 +61,10 @@ class SqliteStore(Store):
             mend = "check that it is an MLflow database that you may write to"
         return f"cannot use the tracking store {self.database.file} ({cause}): {mend}"
 
-    def _experiment_to_write(self, name: str, **options: Any) -> Experiment:
+    def _experiment_to_write(self, name: str, location: str | None = None, tags: Mapping[str, str] = {}) -> Experiment:
         home = self.database.home
         folder = home / re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:80]
-        tags = {HOME: str(home)}
-        experiment = super()._experiment_to_write(name, artifact_location=folder.as_uri(), tags=tags)
+        experiment = super()._experiment_to_write(name, folder.as_uri(), {HOME: str(home)})
         if HOME not in experiment.tags:  # another program made it
             self.tag_experiment(experiment.experiment_id, HOME, str(home))
         self.database.follow_move()

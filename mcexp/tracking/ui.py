@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 import os
 import socket
+import threading
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +22,13 @@ if TYPE_CHECKING:
     from flask import Response
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
-NO_CHAT_PANEL = b"<script>localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1']='true'</script>"
+IDLE_SECONDS, BUSY_SHARE = 5, 0.1  # so that jobs which are training keep their cores
+# Two preferences that MLflow keeps only in the browser. Without the first, a click on a run opens the GenAI pages;
+# without the second, the assistant's panel takes a third of the charts' room.
+PREFERENCES = b"""<script>
+localStorage['mlflow.workflowType_v1'] ??= '"machine_learning"';
+localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1'] = 'true';
+</script>"""
 
 
 def listening(port: int | None) -> socket.socket:
@@ -33,7 +41,9 @@ def listening(port: int | None) -> socket.socket:
 
 
 @defaults(MLFLOW_DEFAULTS)
-def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def serve(
+    store: Store, listener: socket.socket, on_ready: Callable[[], None], now_and_then: Callable[[], None]
+) -> None:
     """Until Ctrl-C or SIGTERM."""
     store.prepare()
     folder = store.address.database.parent if store.address.database else Path.cwd()
@@ -51,18 +61,23 @@ def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -
     for logger in ("mlflow", "mlflow.server", "werkzeug"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="mlflow")  # about its own dependencies
-    app.after_request(_without_chat_panel)
+    app.after_request(_with_preferences)
     server = make_server(HOST, listener.getsockname()[1], app, threaded=True, fd=listener.fileno())
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     with suppress(KeyboardInterrupt), terminable():
         on_ready()
-        server.serve_forever()
+        busy = 0.0
+        while True:
+            time.sleep(max(IDLE_SECONDS, busy / BUSY_SHARE))
+            began = time.monotonic()
+            now_and_then()
+            busy = time.monotonic() - began
 
 
-def _without_chat_panel(response: Response) -> Response:
-    """On a first visit the assistant's panel would open, and take a third of the charts' room."""
+def _with_preferences(response: Response) -> Response:
     from flask import request
 
     if request.path == "/" and response.status_code == 200:
         response.direct_passthrough = False
-        response.set_data(response.get_data().replace(b"</head>", NO_CHAT_PANEL + b"</head>"))
+        response.set_data(response.get_data().replace(b"</head>", PREFERENCES + b"</head>"))
     return response

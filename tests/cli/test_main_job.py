@@ -162,7 +162,7 @@ def test_hydras_own_output_folder_can_be_turned_on_and_holds_no_address(command)
     assert Path("private.db").exists()
 
 
-def test_a_terminal_gets_a_progress_bar():
+def test_a_terminal_gets_a_progress_bar_with_the_score():
     reader, terminal = pty.openpty()
     argv = [sys.executable, "-m", "mcexp", *SMALL, "tracking=none"]
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=terminal, env={**os.environ, "TERM": "xterm"}):
@@ -173,3 +173,4 @@ def test_a_terminal_gets_a_progress_bar():
                 shown += chunk
     os.close(reader)
     assert b"100%" in shown
+    assert re.search(rb"greedy_return 0\.\d+", shown)

@@ -7,8 +7,12 @@ from pathlib import Path
 import pytest
 
 import mcexp
+from mcexp.studies import overview
 from mcexp.tracking.reading import select
-from tests.tracking.helpers import assert_same, command
+from mcexp.tracking.soundness import is_sound
+from mcexp.tracking.store import open_store
+from mcexp.tracking.views import Comparison
+from tests.tracking.helpers import assert_same, command, histories
 
 SMALL = ("trials=3", "episodes=300", "checkpoints=3")
 BUILT_IN = [
@@ -36,6 +40,17 @@ def test_it_opens_whole_and_reports(capsys):
     assert command(capsys, "report", "mcexp")[0] == 0
     rows = mcexp.compare("mcexp").groupby("task").size().to_dict()
     assert rows == {"frozen_lake": 2, "corridor": 3, "file": 1, "blackjack": 1, "cliff": 1, "gymnasium": 1}
+
+
+def test_the_ui_gives_its_runs_their_tasks_charts_and_changes_no_series():
+    store = open_store()
+    before = {run.run_id: histories(store, run.run_id) for run in select(["mcexp"])}
+    for _ in range(2):
+        Comparison(store, "mcexp").publish(lambda selector: overview(selector, None))
+    for run in select(["mcexp"]):
+        after = histories(store, run.run_id)
+        assert len(after.pop(run.tags["mcexp.chart"])) == 3
+        assert (after, run.given_name, is_sound(run)) == (before[run.run_id], "", True)
 
 
 @pytest.mark.parametrize("what", ["mcexp", "supplement", "exported again"])

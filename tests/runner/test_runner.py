@@ -156,8 +156,8 @@ def test_resuming_from_finished_batches_gives_the_same_result():
 
 
 def test_an_interruption_stops_the_threads():
-    def interrupt(share):
-        if share > 0:
+    def interrupt(progress):
+        if progress.share > 0:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

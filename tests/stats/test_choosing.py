@@ -190,6 +190,13 @@ def test_a_search_names_every_setting_of_its_winner_and_joins_no_points(tmp_path
         assert f"also differ in {other}." in figure.caption
 
 
+def test_a_grid_of_long_numbers_is_no_search():
+    results = [job("lake", "td", lam, alpha, lam) for lam in (0, 0.9) for alpha in np.logspace(-2, -1, 4).tolist()]
+    figure = mcexp.plot(results, x="algorithm.lam")
+    assert [len(line.get_xdata()) for line in figure.axes[0].lines[:4]] == [2] * 4
+    assert "also differ" not in figure.caption
+
+
 def test_the_methods_keep_a_swept_null_and_a_divergent_run_is_still_drawn(tmp_path):
     results = [
         made_up([1e308, -1e308, 1], goal="prediction", exact=False, settings={"env.start": start}) for start in (1, 2)

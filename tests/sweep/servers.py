@@ -72,5 +72,6 @@ def mlflow_server(folder):
         argv = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", database, "--workers", "1"]
         argv += ["--artifacts-destination", folder / "artifacts", "--host", "127.0.0.1", "--port", str(port)]
         quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
+        quiet["MLFLOW_MODEL_CATALOG_URI"] = ""  # or the UI has it fetched from the internet
         with running(argv, ready, folder / "mlflow.log", cwd=folder, env=os.environ | quiet):
             yield f"127.0.0.1:{port}"

@@ -69,6 +69,17 @@ def started(*words, module="mcexp", env=None, **options):
             child.kill()
 
 
+def as_module(name):
+    """For `started`: a module of this folder, in place of mcexp's own."""
+    return {"module": name, "env": {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}}
+
+
+def histories(store, run_id):
+    """Every point of every series, as often as it was logged."""
+    names = store.client.get_run(run_id).data.metrics
+    return {name: sorted((p.step, p.value) for p in store.client.get_metric_history(run_id, name)) for name in names}
+
+
 def wait_until(condition, child):
     deadline = time.monotonic() + PATIENCE
     while not condition():

@@ -4,17 +4,17 @@ import sys
 import time
 
 from mcexp.cli import main
-from mcexp.runner import trials
+from mcexp.runner import trials, turns
 
-run_batch = trials.run_batch
+Cohort = turns.Cohort
 
 
 def after_a_pause(*arguments):
     time.sleep(0.25)
-    return run_batch(*arguments)
+    return Cohort(*arguments)
 
 
 if __name__ == "__main__":
     trials.plan_batches = lambda _, missing: [range(trial, trial + 1) for trial in missing]
-    trials.run_batch = after_a_pause
+    turns.Cohort = after_a_pause
     sys.exit(main())

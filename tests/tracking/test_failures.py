@@ -1,11 +1,10 @@
 """Whatever happens to a job, running it again gives the result of an undisturbed one."""
 
-import os
 import resource
 import shutil
 import signal
 import sqlite3
-import sys
+import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -15,11 +14,24 @@ import pytest
 import mcexp
 from mcexp.errors import McexpError
 from mcexp.planning import plan
+from mcexp.runner.batch import Cohort
+from mcexp.tracking.mlflow_store import Store, StoreError
 from mcexp.tracking.reading import select
-from tests.tracking.helpers import PATIENCE, SMALL, assert_same, command, job, settings, started, statuses, wait_until
+from tests.tracking.helpers import (
+    PATIENCE,
+    SMALL,
+    as_module,
+    assert_same,
+    command,
+    histories,
+    job,
+    settings,
+    started,
+    statuses,
+    wait_until,
+)
 
 LONG = ("trials=1000", "episodes=300", "checkpoints=2")
-SLOWLY = {"module": "slowly", "env": {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}}
 
 
 def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
@@ -28,7 +40,7 @@ def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
 
     for ends, number in enumerate([signal.SIGINT, signal.SIGTERM, signal.SIGKILL]):
         before = saves()
-        with started(*LONG, "workers=1", **SLOWLY) as child:
+        with started(*LONG, "workers=1", **as_module("slowly")) as child:
             wait_until(lambda: saves() > before, child)  # noqa: B023
             child.send_signal(number)
             output = child.communicate(timeout=PATIENCE)[0]
@@ -41,6 +53,47 @@ def test_a_run_survives_ctrl_c_sigterm_and_kill(store, trainings):
     assert statuses() == ["KILLED", "KILLED", "KILLED", "FINISHED"]
     assert_same(resumed, job(*LONG, "tracking=none"))
     assert not list(store.workspace.iterdir())
+
+
+def test_one_long_trial_resumes_after_each_kill_to_the_same_series(store, monkeypatch):
+    words, known = ("trials=1", "episodes=3000", "checkpoints=300"), []
+
+    def points():
+        running = [run.run_id for run in store.runs()[len(known) :]]
+        return histories(store, running[0]).get("regret/mean", []) if running else []
+
+    for _ in range(2):
+        with started(*words, **as_module("haltingly")) as child:
+            wait_until(lambda: len(points()) > max(map(len, known), default=0), child)
+        known.append(points())
+    shares = []
+    monkeypatch.setattr("mcexp.tracking.series.EVERY_SECONDS", 0)
+    monkeypatch.setattr(
+        "mcexp.runner.turns.Cohort", lambda *given: shares.append((new := Cohort(*given)).played) or new
+    )
+    resumed, undisturbed = job(*words), job(*words, "tracking.experiment=undisturbed")
+    assert shares[0] >= len(known[-1]) / 300
+    assert statuses() == ["KILLED", "KILLED", "FINISHED", "FINISHED"]
+    assert_same(resumed, undisturbed)
+    series = histories(store, resumed.run_id)
+    assert series == histories(store, undisturbed.run_id)
+    assert [step for step, _ in series["regret/mean"]] == list(range(10, 3001, 10))
+    assert all(seen == series["regret/mean"][: len(seen)] for seen in known)
+
+
+def test_points_whose_fate_is_unknown_are_sent_again_and_kept_once(store, monkeypatch):
+    def answer_is_lost(self, run_id, points, log_points=Store.log_points):
+        log_points(self, run_id, points)
+        if calls.append(len(points)) or len(calls) == 1:
+            raise StoreError("no answer")
+
+    calls, play = [], Cohort.play
+    monkeypatch.setattr("mcexp.tracking.series.EVERY_SECONDS", 0)
+    monkeypatch.setattr(Cohort, "play", lambda cohort, _: time.sleep(0.02) or play(cohort, 0))
+    monkeypatch.setattr(Store, "log_points", answer_is_lost)
+    result = job("checkpoints=20")
+    assert calls[1] > calls[0] > 0
+    assert [step for step, _ in histories(store, result.run_id)["regret/mean"]] == list(range(30, 601, 30))
 
 
 def test_eight_processes_share_a_fresh_store_and_twins_count_once():

@@ -34,7 +34,8 @@ def test_a_run_holds_its_params_series_and_artifacts(store, capsys):
     assert (run.info.status, run.data.tags["sweep"]) == ("FINISHED", "first")
     assert run.data.params["schedule.value"] == "0.25"
     assert not {"schedule.c", "policy.name", "workers", "tracking.uri"} & set(run.data.params)
-    assert set(run.data.metrics) == {f"{m}/{end}" for m in result.metrics for end in ("mean", "ci_low", "ci_high")}
+    series = {f"{m}/{end}" for m in result.metrics for end in ("mean", "ci_low", "ci_high")}
+    assert set(run.data.metrics) == {*series, "1 Task/frozen_lake - optimum 0.5223 - return by episodes"}
 
     history = store.client.get_metric_history(result.run_id, "greedy_return/mean")
     means = result.curves.groupby("episode")["greedy_return"].mean()

@@ -132,3 +132,19 @@ def test_no_form_of_a_secret_is_shown(uri, secrets):
     shown = locate(uri).shown + repr(locate(uri)) + scrubbed(f"{uri} failed at {' '.join(secrets)}", uri)
     assert "failed at" in shown
     assert not [secret for secret in secrets if secret in shown]
+
+
+def test_a_store_that_a_plugin_opens_is_no_database(server, monkeypatch):
+    from mlflow.store.tracking.rest_store import RestStore
+    from mlflow.tracking._tracking_service.utils import _tracking_store_registry
+    from mlflow.utils.rest_utils import MlflowHostCreds
+
+    def plugin(store_uri, **_):
+        return RestStore(lambda: MlflowHostCreds(f"http://127.0.0.1:{server[0]}"))
+
+    monkeypatch.setitem(_tracking_store_registry._registry, "lab", plugin)
+    store = open_store("lab://profile")
+    number = store.client.create_experiment("by a plugin", Path("files").absolute().as_uri())
+    result = job("tracking.uri=lab://profile", "tracking.experiment=by a plugin")
+    assert store.client.get_run(result.run_id).info.experiment_id == number
+    assert_same(mcexp.load(result.run_id, "lab://profile"), result)

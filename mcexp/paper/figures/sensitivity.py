@@ -61,9 +61,19 @@ def which_seeds(study: Study, standings: Sequence[Standing]) -> str:
 
 def _also_varying(study: Study, rows: Sequence[Row], key: str) -> list[str]:
     """The other settings that a search has changed along with `key`."""
-    settings = [row.arm.settings for row in rows]
-    others = [] if study.best_per else [other for other in swept(settings) if other != key]
-    return [other for other in others if any(is_drawn(flat.get(other)) for flat in settings)]
+    others = [] if study.best_per else swept([row.arm.settings for row in rows])
+    return [other for other in others if other != key and _was_searched(study, other)]
+
+
+def _was_searched(study: Study, key: str) -> bool:
+    """Its values have many digits, and no method met one twice on a task, as it would in a grid."""
+    met = [
+        (p, arm.settings["algorithm"], arm.settings[key])
+        for p in study.problems
+        for arm in p.arms
+        if key in arm.settings
+    ]
+    return len(set(met)) == len(met) and any(is_drawn(value) for *_, value in met)
 
 
 def _has(row: Row, keys: Sequence[str]) -> bool:
@@ -75,7 +85,7 @@ def slices(study: Study, standings: Sequence[Standing], keys: list[str]) -> dict
     found: dict[tuple[str, str], list[Row]] = defaultdict(list)
     problem_keys, arm_keys = ([key for key in told if key not in keys] for told in (study.problem_keys, study.arm_keys))
     if len(keys) == 1:  # each job of a search has its own value of every key, so those cannot name a series
-        arm_keys = [key for key in arm_keys if not any(is_drawn(arm.settings.get(key)) for arm in study.arms)]
+        arm_keys = [key for key in arm_keys if not _was_searched(study, key)]
     for standing in standings:
         is_whole = problem_keys == study.problem_keys
         title = standing.problem.name if is_whole else label(standing.problem.settings, problem_keys, study.words)
