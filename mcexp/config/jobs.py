@@ -65,19 +65,15 @@ def jobs_of(words: Sequence[str], composer: Composer, with_files_grid: bool = Tr
     refuse_unused(jobs, command, composer)
     distinct: dict[str, Job] = {}
     for job in jobs:
-        telling = [
-            job.settings.config,
-            sorted(job.settings.open_keys),
-            (job.raw.get("tracking") or {}) | {"tags": None},
-        ]
-        twin = distinct.setdefault(json.dumps(telling, default=str), job)
-        if (
-            twin.settings.tracking
-            and job.settings.tracking
-            and twin.settings.tracking.tags != job.settings.tracking.tags
-        ):
+        place = (job.raw.get("tracking") or {}) | {"tags": None}
+        telling = [job.settings.config, sorted(job.settings.open_keys), place]
+        if _tags(distinct.setdefault(json.dumps(telling, default=str), job)) != _tags(job):
             raise McexpError("two jobs differ only in tracking.tags, and so are one run; give each tag one value")
     return list(distinct.values())
+
+
+def _tags(job: Job) -> dict[str, str]:
+    return job.settings.tracking.tags if job.settings.tracking else {}
 
 
 def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolver_cache: dict[str, Any]) -> Job:

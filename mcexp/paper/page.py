@@ -26,7 +26,7 @@ img { width: 100% }
 nav { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem }
 small { display: block; color: #555 }
 @media (max-width: 50rem) {
-  table, tbody, tr, tbody th { display: block } thead { display: none }
+  table, tbody, tr, tbody th { display: block } thead { display: none } figure { margin-right: 0 }
   tr { padding: .3rem 0; border-bottom: 1px solid #ddd }
   td { display: flex; justify-content: space-between; gap: 1rem; white-space: normal } td:empty { display: none }
   td:first-child { display: block; font-weight: 600 }

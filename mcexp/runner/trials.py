@@ -1,6 +1,7 @@
 """Run an experiment's trials, in batches."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from mcexp.runner.turns import Shelf, Turns
 # and small enough to stay in cache and to be saved quickly.
 WINDOW = {"episodes": 25_000, "steps": 1_000_000}
 BATCH_BYTES = 16 * 2**20
+PROGRESS_SECONDS = 0.05  # between reports, each of which looks at every trial
 
 
 class Progress(NamedTuple):
@@ -43,13 +45,16 @@ def run_trials(
             missing.difference_update(trials)
             batches.append(trials)
     batches = plan_batches(experiment, sorted(missing)) + batches
-    already, turns = experiment.trials - sum(map(len, batches)), Turns(experiment, batches, shelf)
+    already, turns, due = experiment.trials - sum(map(len, batches)), Turns(experiment, batches, shelf), 0.0
     with experiment.surroundings(), closing(turns.news()) as news:
         for batch in news:
             if batch is not None and collector.add(batch) and on_batch:
                 on_batch(batch)
-            if on_progress:
+            if on_progress and time.monotonic() >= due:
                 on_progress(Progress((already + turns.played) / experiment.trials, collector))
+                due = time.monotonic() + PROGRESS_SECONDS
+    if on_progress:
+        on_progress(Progress(1.0, collector))
     return collector.result()
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from mcexp.config.settings import Tracking
 from mcexp.stats.choices import INTERVALS
 from mcexp.sweep.outcome import Outcome
-from mcexp.text import printable, with_interval
+from mcexp.text import printable, shortened, with_interval
 from mcexp.tracking.address import locate
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[Progress], None] 
         bar.update(task, completed=progress.share, score="{} {:.4g}".format(*latest) if latest else "")
 
     words, score = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[score]}"))
-    columns = words, rich.BarColumn(), rich.TaskProgressColumn(), score, rich.TimeRemainingColumn()
+    columns = words, rich.BarColumn(None), rich.TaskProgressColumn(), score, rich.TimeRemainingColumn()
     with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(name, total=1, score="")
+        task = bar.add_task(shortened(name, max(20, bar.console.width - 50)), total=1, score="")
         yield update
 
 

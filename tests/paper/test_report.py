@@ -100,7 +100,7 @@ def test_the_page_shows_names_as_text_and_needs_no_other_file(files):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         page.set_viewport_size({"width": 390, "height": 800})
         ends = page.evaluate("[...document.querySelectorAll('td')].map(cell => cell.getBoundingClientRect().right)")
-        assert max(ends) <= 390
+        assert max(*ends, page.evaluate("document.documentElement.scrollWidth")) <= 390
         assert page.locator("nav a").all_text_contents() == page.locator("h2").all_text_contents()
     assert [url for url in requests if not url.startswith("data:")] == [address]
 

@@ -132,7 +132,7 @@ def test_a_record_reads_nothing_outside_its_folder(name):
 
 def test_series_hold_plain_finite_numbers():
     points = list(series.points(by_hand()))
-    assert [point for point in points if point.key.endswith("/mean")] == [
+    assert [point[:3] for point in points if point.key.endswith("/mean")] == [
         ("greedy_return/mean", 0.5, 5),
         ("greedy_return/mean", 0.5, 10),
     ]

@@ -39,6 +39,7 @@ def restless(monkeypatch):
     for module, name in ((pace, "SLICE_SECONDS"), (turns, "ROUND_SECONDS"), (turns, "SHORTEST_TURN")):
         monkeypatch.setattr(module, name, 0)
     monkeypatch.setattr(turns, "PAUSING_SHARE", np.inf)
+    monkeypatch.setattr(trials, "PROGRESS_SECONDS", 0)
     monkeypatch.setattr(trials, "plan_batches", lambda _, missing: [range(2), range(2, 3)] * bool(missing))
 
 

@@ -58,7 +58,8 @@ def test_a_glimpse_of_the_study_gives_its_figure(name):
     small = [
         replace(job.settings, config=job.settings.config | budget | {"trials": 2}, debug=True) for job in found.jobs
     ]
-    small = small[:: 1 + 2 * (name == "figure_7_2")][: 6 if name == "deep_sea" else None]
+    small = small[:: 1 + 2 * (name == "figure_7_2")]
+    small = [job for job in small if name != "deep_sea" or job.config["env"]["size"] < 5]
     options = {key: value for key, value in found.report.items() if key not in ("out", "confirm")}
     assert mcexp.plot([*map(run_job, small)], **options).axes[0].lines
 
