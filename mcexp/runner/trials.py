@@ -19,6 +19,7 @@ from mcexp.runner.turns import Shelf, Turns
 # and small enough to stay in cache and to be saved quickly.
 WINDOW = {"episodes": 25_000, "steps": 1_000_000}
 BATCH_BYTES = 16 * 2**20
+BATCHES_A_WORKER = 4  # more would only make their turns shorter
 PROGRESS_SECONDS = 0.05  # between reports, each of which looks at every trial
 
 
@@ -62,7 +63,8 @@ def plan_batches(experiment: Experiment, trials: Sequence[int]) -> list[range]:
     """Runs of consecutive trials, about equal, in a number that the workers share evenly."""
     program, window = experiment.program, experiment.checkpoints[-1] / len(experiment.checkpoints)
     snapshots = len(experiment.checkpoints) * snapshot_bytes(program) if experiment.config.get("snapshots") else 0
-    size = min(math.ceil(WINDOW[experiment.unit] / window), BATCH_BYTES // (working_bytes(program) + snapshots))
+    wanted = max(WINDOW[experiment.unit] / window, len(trials) / (BATCHES_A_WORKER * experiment.workers))
+    size = min(math.ceil(wanted), BATCH_BYTES // (working_bytes(program) + snapshots))
     if isinstance(program.task.dynamics, Live) or (program.drawn and not program.task.model) or not size:
         size = 1
     count = experiment.workers * math.ceil(len(trials) / (size * experiment.workers))

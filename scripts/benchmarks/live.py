@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.measure import Row
 from benchmarks.whole import MCEXP, empty_folder, timed
 
-SECONDS = 60
+SECONDS, SAMPLE = 60, 2_000_000  # the second is the episodes of a run that sets the pace
 NEVER = """
 from mcexp.cli import main
 from mcexp.runner import turns
@@ -20,8 +20,8 @@ AT_THE_END = (sys.executable, "-c", NEVER)
 
 def rows() -> Iterator[Row]:
     with empty_folder() as folder:
-        _, short, long = (timed(folder, *MCEXP, f"episodes={n}").wall for n in (1, 2, 500_000))
-        words = f"episodes={round(500_000 * (SECONDS - short) / (long - short))}", "force=true"
+        _, short, long = (timed(folder, *MCEXP, f"episodes={n}").wall for n in (1, 2, SAMPLE))
+        words = f"episodes={round(SAMPLE * (SECONDS - short) / (long - short))}", "force=true"
         live, still = (timed(folder, *command, *words) for command in (MCEXP, AT_THE_END))
     against = "against one that logs and saves only at its end"
     detail = f"{live.wall:.1f} against {still.wall:.1f} s"

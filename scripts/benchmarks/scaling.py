@@ -2,9 +2,13 @@
 
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
+from math import inf
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,10 +16,8 @@ from benchmarks.measure import Row, cpu_seconds, process, wall_seconds
 from benchmarks.rates import TEXTBOOK, against_plain, run, steps_of
 from mcexp.config.build import build
 from mcexp.config.jobs import settings_from
-from mcexp.engine.program import Trials
-from mcexp.engine.rng import streams
-from mcexp.runner.batch import Recorder
-from mcexp.runner.scoring import ExactScorer
+from mcexp.runner.batch import Cohort
+from mcexp.runner.pace import Pace
 
 
 def rows() -> Iterator[Row]:
@@ -43,13 +45,17 @@ def per_step(line: str) -> float:
 def scoring(env: str) -> Row:
     """The runner's own round of training and scoring, with a clock on each."""
     experiment = build(settings_from([f"env={env}", "steps=5e6", "checkpoints=50"]))
-    running, training, scored = Trials(experiment.program, streams(0, range(10))), 0.0, 0.0
-    scorer = ExactScorer(experiment, experiment.program.task.model, running.memory)
-    recorder = Recorder(experiment, running)
-    for k, position in enumerate(experiment.checkpoints.tolist()):
-        training += cpu_seconds(partial(running.advance, steps=position))
-        scored += cpu_seconds(lambda k=k, position=position: recorder.record(k, scorer(position)))
-    each = f"{scored / recorder.fingerprints.size * 1e6:.0f} µs a scoring"
+    pace, turns = Pace(threading.Event()), list[float]()
+
+    def timed(*arguments: Any) -> bool:
+        turns.append(cpu_seconds(partial(pace, *arguments)))
+        return True
+
+    with ExitStack() as cleanup:
+        cohort = Cohort(experiment, None, range(10), cast(Pace, timed), cleanup)
+        total = cpu_seconds(partial(cohort.play, inf))
+    training, scored = sum(turns), total - sum(turns)
+    each = f"{scored / (10 * len(turns)) * 1e6:.0f} µs a scoring"
     target = None if env == "racetrack" else 15
     return Row(f"Scoring `env={env}` every 100,000 steps", 100 * scored / training, "% of training", None, target, each)
 
