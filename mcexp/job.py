@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcexp.config.command import command_for, defined_in_cells
+from mcexp.config.command import defined_in_cells, training_command
 from mcexp.config.settings import Settings, Tracking
 from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
@@ -87,7 +87,9 @@ def _run_recorded(
         result, origin = unfinished.saved_record() or (None, origin)
         tags = tags | {SOLVED: "true"} | ({PARENT: tracking.parent} if tracking.parent else {})
         command = (
-            "" if defined_in_cells(experiment.config) else command_for(experiment.config, settings.folders, tracking)
+            ""
+            if defined_in_cells(experiment.config)
+            else training_command(experiment.config, settings.folders, tracking)
         )
         attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags, command)
         with attempt.running() as run_id:

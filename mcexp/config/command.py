@@ -19,7 +19,7 @@ def defined_in_cells(config: Mapping[str, Any]) -> bool:
     return any(key.endswith("_target_") and value.startswith(CELL) for key, value in flattened(config).items())
 
 
-def command_for(config: Mapping[str, Any], folders: Sequence[Path] = (), tracking: Tracking | None = None) -> str:
+def training_command(config: Mapping[str, Any], folders: Sequence[Path] = (), tracking: Tracking | None = None) -> str:
     """It gives every setting, since a default may be fitted to the task or changed by the user's files."""
     settings: dict[str, Any] = {}
     for key, node in config.items():

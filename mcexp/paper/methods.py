@@ -20,7 +20,7 @@ CITATIONS = {"abc": "DiCiccio and Efron, 1992", "bca": "Efron, 1987", "gaffke": 
 def methods(study: Study, tables: dict[str, list[Standing]]) -> str:
     tried = [arm for arm in (study.chosen_from or study).arms if not arm.confirmation] or study.arms
     found = [standing for standings in tables.values() for standing in standings]
-    sentences = [*_what_ran(study, tried), *_how_scored(tried, found), *_tuning(study, tables), *_statistics(found)]
+    sentences = [*_what_ran(study, tried), *_how_scored(tried, found), *_tuning(study, found), *_statistics(found)]
     return printable(" ".join(sentences))
 
 
@@ -100,14 +100,13 @@ def _version(arm: Arm) -> str:
     return f" {packages['mcexp']}" if "mcexp" in packages else ""
 
 
-def _tuning(study: Study, tables: dict[str, list[Standing]]) -> Iterator[str]:
-    found = [standing for standings in tables.values() for standing in standings]
-    how = found[0].how
+def _tuning(study: Study, found: Sequence[Standing]) -> Iterator[str]:
+    metrics, how = list(dict.fromkeys(one.metric for one in found)), found[0].how
     chosen = [
         (problem, arm) for problem in study.problems if not problem.confirmation for arm in problem.arms if arm.tuned
     ]
     if chosen:
-        deciding = dict.fromkeys(deciding_metric(problem, list(tables), how) for problem, _ in chosen)
+        deciding = dict.fromkeys(deciding_metric(problem, metrics, how) for problem, _ in chosen)
         keys = _joined([study.name_of(key) for key in study.best_per], ", ")
         yield f"For each task and {keys}, we chose the other settings with the best mean {' or '.join(deciding)}."
         places = len({problem for problem, _ in chosen}) > 1

@@ -14,9 +14,9 @@ from mcexp.stats.intervals import Bounds, Interval, mean_interval
 AXES = {"episode": "Episodes", "steps": "Environment steps"}
 
 
-def metric_interval(result: Result, metric: str, method: IntervalName = "abc") -> Interval:
-    """A metric's mean and 95% interval at every checkpoint."""
-    return mean_interval(result.by_trial(metric), method, bounds(result, metric))
+def metric_interval(result: Result, metric: str, method: IntervalName = "abc", first: int = 0) -> Interval:
+    """A metric's mean and 95% interval at every checkpoint from `first` on."""
+    return mean_interval(result.by_trial(metric)[:, first:], method, bounds(result, metric))
 
 
 def measured(curves: Mapping[str, Floats], reference: Reference, metric: str) -> Floats | None:

@@ -60,13 +60,12 @@ def add_chart(run: StoredRun) -> None:
 
 
 def points(result: Result, first: int = 0) -> Iterator[Point]:
-    from mcexp.stats.intervals import mean_interval
-    from mcexp.stats.metrics import bounds
+    from mcexp.stats.metrics import metric_interval
 
     # Plain ints and finite floats only: MLflow silently stores a NumPy step as bytes and infinity as 1.8e308.
     steps, moment = [int(step) for step in result.by_trial(result.budget_unit)[0, first:]], now()
     for metric in result.metrics if steps else ():
-        mean, low, high = mean_interval(result.by_trial(metric)[:, first:], bounds=bounds(result, metric))
+        mean, low, high = metric_interval(result, metric, first=first)
         named = {f"{metric}/mean": mean, f"{metric}/ci_low": low, f"{metric}/ci_high": high}
         for name, values in (named | ({chart_name(result): mean} if metric == result.headline else {})).items():
             yield from (Point(name, y, x, moment) for x, y in zip(steps, values.tolist(), strict=True) if isfinite(y))

@@ -8,7 +8,7 @@ import mlflow
 import pytest
 
 import mcexp
-from mcexp.config.command import command_for
+from mcexp.config.command import training_command
 from mcexp.config.jobs import settings_from
 from mcexp.errors import McexpError
 from mcexp.studies import write
@@ -88,7 +88,7 @@ def test_the_command_on_a_runs_page_makes_its_config():
     ]
     for line in (line for line in lines if "path=" not in line):
         config = settings_from(line.split()).config
-        again = settings_from(shlex.split(command_for(config).replace("\\\n", ""))[1:])
+        again = settings_from(shlex.split(training_command(config).replace("\\\n", ""))[1:])
         assert (again.config, again.open_keys) == (config, frozenset())
 
 
