@@ -22,7 +22,8 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)
     assert isinstance(function, FunctionType)
-    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(function, **options)
     with suppress(OSError):  # the function has no file
         dispatcher._cache = _Cache(function)  # as `cache=True` does, which takes no class of ours
     return dispatcher

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcexp.arrays import Floats
 from mcexp.engine.acting import fill_chances
 from mcexp.engine.agent import legal_actions
-from mcexp.engine.compile.primitives import borrow
+from mcexp.engine.compile.primitives import borrow, by_reference
 from mcexp.engine.loop import Inputs, Parts, Switches, Trial, rest_of_trial, schedule
 
 
@@ -20,7 +20,7 @@ class Answers(NamedTuple):
 def ask(parts: Parts, on: Switches, inputs: Inputs, blanks: Answers) -> None:
     borrowed, (policy, acting, values) = borrow(inputs), borrow(blanks)
     for i in range(len(values)):
-        trial = Trial(borrowed[-1][i], borrowed[-2][i], *rest_of_trial(parts, on, borrowed, i))
+        trial = by_reference(Trial(borrowed[-1][i], borrowed[-2][i], *rest_of_trial(parts, on, borrowed, i)))
         agent, settings = trial.agent, trial.settings
         for state in range(agent.end):
             if agent.n_legal[state] == 0:

@@ -65,7 +65,11 @@ def step_by_alias(
 
 
 def follow_policy(state: int, rng: Rng, _trial: int, stride: int, aliases: Aliases, actions: Indices) -> int:
-    return actions[draw(aliases, _trial * stride + state, bits(rng))]
+    word = bits(rng)
+    if len(aliases.offsets) == 2:  # one row serves every state, so the processor can draw ahead of time
+        slot, rest = scale_bits(word, len(aliases.cutoffs))
+        return actions[2 * slot + (rest >= aliases.cutoffs[slot])]
+    return actions[draw(aliases, _trial * stride + state, word)]
 
 
 def follow_masked_policy(state: int, rng: Rng, aliases: Aliases, actions: Indices, policy: Floats) -> int:
@@ -115,7 +119,8 @@ def step_part(models: Sequence[Model], varies: bool) -> Part:
 def policy_part(policies: Sequence[Floats]) -> Part:
     """Each policy includes the row for `end`."""
     policy, stride = np.concatenate(policies), _stride(policies, len(policies[0]))
-    aliases, actions = row_aliases(policy)
+    acted_on = np.concatenate([rows[:-1][rows[:-1].any(axis=1)] for rows in policies])
+    aliases, actions = row_aliases(acted_on[:1] if (acted_on == acted_on[:1]).all() else policy)
     return Part(follow_policy, {"stride": stride, "aliases": aliases, "actions": actions, "policy": policy})
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcexp.engine.agent import Agent, column, is_legal
-from mcexp.engine.compile.primitives import borrow, in_registers
+from mcexp.engine.compile.primitives import borrow, by_reference, in_registers
 from mcexp.engine.episode import Buffer, Episode, as_episode, buffer_of, note_visit
 from mcexp.engine.rng import Rng
 from mcexp.engine.state import Memory, Shared, agent_of
@@ -73,8 +73,6 @@ class Budget(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """Each function that takes a whole one adds a tenth of a second to compiling."""
-
     rng: Rng
     clock: Any  # a record of `state.CLOCK`
     parts: Parts
@@ -96,10 +94,10 @@ def rest_of_trial(parts: Parts, on: Switches, inputs: Inputs, i: int) -> tuple[A
     settings, shared, budget, memory, buffers, clocks, _ = inputs
     tools = Tools(parts.model, settings.model, parts.policy, settings.policy, clocks)
     agent = agent_of(
-        memory, i, shared, on.control, on.learns_q, parts.step_size, settings.step_size, on.checks_updates, on.tallies,
-        tools,
+        by_reference(memory), i, shared, on.control, on.learns_q, parts.step_size, settings.step_size,
+        on.checks_updates, on.tallies, tools,
     )  # fmt: skip
-    buffer = buffer_of(buffers, i)
+    buffer = buffer_of(by_reference(buffers), i)
     return parts, settings, on, shared.bootstraps, budget, agent, buffer, memory.arrivals[i], memory.cut_in[i]
 
 
@@ -109,7 +107,7 @@ def advance(parts: Parts, on: Switches, inputs: Inputs, until_episode: int, unti
     clocks, streams = borrowed[-2], borrowed[-1]
     for i in range(len(clocks)):
         clock, rng = clocks[i], in_registers(streams[i])
-        trial = Trial(rng, clock, *rest_of_trial(parts, on, borrowed, i))
+        trial = by_reference(Trial(rng, clock, *rest_of_trial(parts, on, borrowed, i)))
         out_of_time = clock.steps + clock.t + allowance
         pause = min(until_step, out_of_time)
         while clock.episodes < until_episode and clock.steps + clock.t < pause:
@@ -208,7 +206,7 @@ def learn_from_step(
         parameter = schedule(trial, next_state, t + 1)
     next_action = act(trial, t + 1, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
     expected = parts.expectation(settings.expectation, agent.own, agent, t + 1, next_state, parameter)
-    history = as_episode(trial.buffer, t + 1, free, next_state)
+    history = by_reference(as_episode(trial.buffer, t + 1, free, next_state))
     if on.tallies:
         next_call(agent.tally)
     parts.after_step(
@@ -221,7 +219,8 @@ def learn_from_step(
 def finish_episode(trial: Trial) -> None:
     parts, settings, agent, clock = trial.parts, trial.settings, trial.agent, trial.clock
     last_state = completed_from(clock.state, trial.cut_in) if trial.bootstraps else agent.end
-    episode, capped = as_episode(trial.buffer, clock.t, clock.free, last_state), clock.state != agent.end
+    episode = by_reference(as_episode(trial.buffer, clock.t, clock.free, last_state))
+    capped = clock.state != agent.end
     if trial.on.weighs_steps and trial.on.keeps_steps:
         note_weight(clock, episode, int(trial.on.learns_q))
     if trial.on.tallies:

@@ -120,7 +120,7 @@ def raise_trace(state: int, action: int, kept: float, added: float, z: Table, tr
 def spread(agent: Agent, error: float, z: Table, traced: Table) -> None:
     """Q += error z."""
     for row in range(1, traced[0, 0] + 1):
-        state, action = traced[row, 0], traced[row, 1]
+        state, action = traced[row, 0], column(agent, traced[row, 1])
         set_value(agent, state, action, agent.q[state, action] + error * z[state, action])
 
 

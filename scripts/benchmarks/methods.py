@@ -1,6 +1,7 @@
 """Steps per CPU-second of each further method, on one core, against a plain Numba loop that was written for it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mcexp.config.build import build
 from mcexp.config.jobs import settings_from
 from mcexp.runner.experiment import Experiment
 
-SECONDS = 0.4  # in one timing, about
+SECONDS = 0.5  # in one timing, at least
 CHECKPOINTS = 2
 DRAWN_TASKS = 500
 
@@ -69,7 +70,9 @@ def against_loop(algorithm: str, env: str, settings: str, episodes: int, at_leas
 def rate_of(train: Callable[[int], float]) -> float:
     """`train(trials)` returns the steps taken, and is given as many trials as fill a timing."""
     train(1)  # compiles
-    trials = max(2, round(4 * SECONDS / cpu_seconds(lambda: train(4))))
+    one, nine = (cpu_seconds(partial(train, trials)) for trials in (1, 9))
+    each = max(nine - one, nine / 4) / 8
+    trials = max(2, round(max(SECONDS, 10 * (one - each)) / each))  # so that building the task is a small part
 
     def rate() -> float:
         steps = []

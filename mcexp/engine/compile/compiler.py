@@ -1,7 +1,9 @@
 """Plain functions in, one machine-code kernel out. Built-in parts and users' parts take this same road."""
 
+import gc
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -12,7 +14,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from mcexp import jit
-from mcexp.engine.compile import native, pipeline, primitives
+from mcexp.engine.compile import native, pipeline, primitives, references
 from mcexp.engine.compile.description import KNOWN_TO_NUMBA, Description
 from mcexp.errors import McexpError
 
@@ -40,15 +42,29 @@ def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: S
                 _make_callable(callee)
             function.__qualname__ = f"{entry.__name__}_{digest}"
             kernel: Any = jit.kernel(function, pipeline_class=pipeline.Pipeline)
-            kernel.compile(signature)
+            with _uncollected():
+                kernel.compile(signature)
             _kernels[digest] = kernel.overloads[signature].entry_point
     return _kernels[digest]
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Compiling makes so many lasting objects that looking for garbage among them would add a fifth."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache
 def _native_source() -> str:
     return "".join(
-        Path(str(file)).read_text(encoding="utf-8") for file in (native.__file__, pipeline.__file__, __file__)
+        Path(str(file)).read_text(encoding="utf-8")
+        for file in (native.__file__, pipeline.__file__, references.__file__, __file__)
     )
 
 

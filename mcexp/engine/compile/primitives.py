@@ -29,6 +29,14 @@ def borrow(arrays: T) -> T:
     return arrays
 
 
+def by_reference(fields: T) -> T:
+    """The same named tuple, of borrowed arrays, in a form that is quick to compile.
+
+    Only its fields can be read, and only until this line is reached again or its function returns.
+    """
+    return fields
+
+
 def in_registers(stream: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """A copy of a random stream's four words that the compiler may keep out of memory."""
     return stream.copy()
