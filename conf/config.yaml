@@ -8,6 +8,7 @@ defaults:
   - behaviour: null
   - features: task
   - start_weights: null
+  - q_hat: null
   - algorithm: mc_recency
   - tracking: mlflow
   - experiment: null

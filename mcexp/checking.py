@@ -35,6 +35,7 @@ NEEDS = {
     "behaviour": ["algorithm=off_policy_prediction"],
     "features": ["algorithm=gradient_mc"],
     "start_weights": ["algorithm=mc_es"],
+    "q_hat": ["algorithm=off_policy_prediction", "algorithm.sampling=doubly_robust"],
 }
 
 

@@ -71,7 +71,8 @@ def _run_recorded(
     built = as_built(planned, origin, assembly.settings.config)
     if planned.needs_assembly and (earlier := looked_up([built])[0].finished):
         return earlier
-    experiment, store, versions = experiment_of(assembly), open_store(tracking.uri), provenance(Path.cwd())
+    experiment, store = experiment_of(assembly), open_store(tracking.uri)
+    versions = provenance(Path.cwd(), assembly.packages)
     origin = replace(origin, provenance=versions)
     if "env" in origin.own:
         refuse_unstorable([*assembly.task.states, *assembly.task.actions])

@@ -6,11 +6,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 # The groups of a config that each name a function. So does each entry of `metric`.
-PARTS = ("env", "algorithm", "schedule", "exploration", "step_size", "policy", "behaviour", "features", "start_weights")
+PARTS = (
+    "env",
+    "algorithm",
+    "schedule",
+    "exploration",
+    "step_size",
+    "policy",
+    "behaviour",
+    "features",
+    "start_weights",
+    "q_hat",
+)
 DECLARATION = ("name", "_target_", "title", "direction", "bounds")  # a metric's keys that are not its settings
 # Settings that a config leaves out at these values, so that runs from before a setting are still the same runs.
 UNSTORED: dict[str, dict[str, Any]] = {
     "mcexp.envs.gym.gymnasium": {"action_mask": "auto"},
+    "mcexp.envs.racetrack.racetrack": {"min_speed": 0, "max_speed": 4},
     "mcexp.envs.random_walk.random_walk": {"left_reward": 0.0, "jump": 1},
     "mcexp.policies.stored.from_run": {"t": 0},
 }

@@ -76,6 +76,7 @@ EXHIBITS = {
         {"ordinary": 10.156213 / 10_000, "weighted": 9.578 / 10_000},
     ),
     "figure_5_4": Exhibit(curves("figure_5_4", "start_value"), ["start_value"]),
+    "off_policy_estimators": Exhibit(curves("off_policy_estimators", SQUARED_ERROR), [SQUARED_ERROR]),
     "racetrack": Exhibit(
         curves("racetrack", "greedy_return") | {"racetrack_routes": "values_racetrack_default"}, ["greedy_return"]
     ),

@@ -11,6 +11,8 @@ algorithm:
   visit: first # first or every
   truncation: bootstrap # at the cap: cut, or bootstrap from the estimate
   off_policy: true
-  sampling: weighted # weighted, ordinary, per_decision or discounting_aware
+  # weighted, ordinary, per_decision, discounting_aware, weighted_per_decision, doubly_robust,
+  # weighted_doubly_robust, fitted_q or marginalised
+  sampling: weighted
   starts: task # task or exploring
   initial_value: 0.0

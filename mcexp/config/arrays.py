@@ -1,4 +1,4 @@
-"""Check the arrays that a policy, features or start weights give for a task. `name` is as the user chose it."""
+"""Check the arrays that are built for a task, such as a policy or features. `name` is as the user chose it."""
 
 from typing import Any
 
@@ -31,6 +31,15 @@ def as_start_weights(given: Any, task: Task, name: str) -> Floats:
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise McexpError(f"{name} must give finite weights of at least 0, and more than 0 to some legal pair")
     return weights
+
+
+def as_action_values(given: Any, task: Task, name: str) -> Floats:
+    """A value that is missing counts as 0, as do those of illegal actions."""
+    values = _by_pair(given, task, name, hidden=np.zeros_like(task.legal[len(task.states) :]))
+    values[np.isnan(values) | ~task.legal] = 0
+    if np.isinf(values).any():
+        raise McexpError(f"{name} has an infinite value; give finite ones")
+    return values
 
 
 def _by_pair(given: Any, task: Task, name: str, hidden: Any) -> Floats:

@@ -36,6 +36,15 @@ class Assembly:
     def in_use(self) -> AbstractContextManager[None]:
         return self.files.in_use() if self.files else nullcontext()
 
+    @property
+    def packages(self) -> set[str]:
+        """Those besides mcexp that its parts, or the layers of its environment, come from."""
+        world = self.task.dynamics
+        modules = {getattr(piece, "__module__", "") for piece in world.code} if isinstance(world, Live) else set()
+        return {name.partition(".")[0] for name in modules} - {"mcexp", ""} | (
+            self.files.packages if self.files else set()
+        )
+
     def late(self) -> dict[str, str]:
         """A digest of each file that was first read while training."""
         readings = self.files.readings if self.files else {}

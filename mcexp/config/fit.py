@@ -41,7 +41,7 @@ def check_rule(config: Mapping[str, Any], rule: Family, step_size: Part) -> None
 def _check_built_in(config: Mapping[str, Any], update: Part, step_size: Part) -> None:
     algorithm, rule = config["algorithm"], update.function
     name, sampling, control = algorithm["name"], algorithm.get("sampling", "weighted"), algorithm["goal"] == "control"
-    weighs, is_off_policy = rule.__module__ == off_policy.__name__, "off_policy" in algorithm
+    weighs, is_off_policy = update.is_offline or rule.__module__ == off_policy.__name__, "off_policy" in algorithm
     if weighs != is_off_policy and not (update.takes("ratio") or (control and rule in _LEARN_THE_OPTIMUM)):
         raise McexpError(
             f"{name} is {'an off' if weighs else 'an on'}-policy rule; leave algorithm.off_policy as it is"
@@ -56,11 +56,13 @@ def _check_built_in(config: Mapping[str, Any], update: Part, step_size: Part) ->
         )
     if rule is off_policy.control and (sampling != "weighted" or not control):
         raise McexpError(f"{name} is weighted control alone; for the other estimators use off_policy_prediction")
+    if update.is_offline and control:
+        raise McexpError(f"{sampling} evaluates a given policy; use algorithm.goal=prediction")
     if weighs and rule is not off_policy.control and rule.__name__ != algorithm.get("sampling", rule.__name__):
         raise McexpError(
             f"this config names its estimator; for sampling={sampling}, add algorithm=off_policy_prediction"
         )
-    if update.is_weighted and step_size.function is not step_sizes.sample_average:
+    if (update.is_weighted or update.is_offline) and step_size.function is not step_sizes.sample_average:
         raise McexpError(
             f"{sampling} sampling is itself an average, so it cannot take "
             f"step_size={config['step_size']['name']}; use step_size=sample_average"

@@ -11,8 +11,9 @@ from mcexp.engine.part import Part
 from mcexp.engine.reads import completes_episodes, uses_step_size, uses_visits, variables
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS
+from mcexp.learning.off_policy import GUESSING
 
-AN_AVERAGE = "a weighted estimator, which is itself an average; remove it, or use step_size=sample_average"
+AN_AVERAGE = "an estimator that is itself an average; remove it, or use step_size=sample_average"
 # A built-in environment's setting that, when given, stands in place of others.
 IN_PLACE_OF = {"means": ("arms", "means_seed"), "path": ("track",)}
 
@@ -37,15 +38,17 @@ def _idle(raw: Mapping[str, Any], parts: dict[str, Part]) -> Iterator[tuple[str,
             yield (
                 "step_size",
                 AN_AVERAGE
-                if parts["algorithm"].is_weighted
+                if parts["algorithm"].is_weighted or parts["algorithm"].is_offline
                 else never("algorithm", "asks for a step size, as `learn` does"),
             )
-        if "after_episode" in rule and not uses_visits(*rule.values()):
+        if "after_step" not in rule and not uses_visits(*rule.values()):
             yield "algorithm.visit", never("algorithm", "reads `episode.visits`")
         if not completes_episodes(*rule.values()):
             yield "algorithm.truncation", never("algorithm", "looks past an episode's last step")
         if raw["algorithm"].get("starts") != "exploring":
             yield "start_weights", "the task's own starts; add algorithm.starts=exploring"
+        if raw["algorithm"].get("sampling") not in GUESSING:
+            yield "q_hat", f"this estimator; choose algorithm.sampling={' or '.join(GUESSING)}"
     for group, part in parts.items():
         if not part.is_built_in:
             family = families[group].values()

@@ -16,9 +16,10 @@ from mcexp.config.merging import Merged
 from mcexp.config.open_keys import open_keys
 from mcexp.config.overrides import MAX_JOBS, Grid, grid_in_file, grid_of, is_hydra, key_of, words_of
 from mcexp.config.settings import Settings, Tracking
+from mcexp.config.stated import stated_by_environment
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
-from mcexp.keys import PARTS, unstored, without
+from mcexp.keys import PARTS, unstored, with_values, without
 from mcexp.schema import suggestion
 from mcexp.tracking.habits import ambient
 
@@ -91,6 +92,9 @@ def job_at(overrides: Mapping[str, Any], composer: Composer, number: int, resolv
     if tracking := composed.raw.get("tracking"):
         composed.raw["tracking"] = _in_mlflows_surroundings(tracking, overrides, resolver_cache)
     settings = validated(without(composed.raw, composed.helpers), composer.code_folders)
+    if stated := stated_by_environment(settings, composed.chosen_keys):
+        composed.raw.update(with_values(composed.raw, stated))
+        settings = replace(settings, config=with_values(settings.config, stated))
     settings = replace(settings, open_keys=open_keys(settings.config, composed.chosen_keys))
     unused = frozenset(key for key in asked - composed.helping if key in reasons or not _applies(key, settings))
     applied = {key: value for key, value in overrides.items() if key not in unused}

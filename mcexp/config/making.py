@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcexp.arrays import Floats
-from mcexp.config.arrays import as_features, as_policy, as_start_weights, check_coverage
+from mcexp.config.arrays import as_action_values, as_features, as_policy, as_start_weights, check_coverage
 from mcexp.config.files import input_files, with_own_code
 from mcexp.config.settings import Settings
 from mcexp.config.signatures import CHOICES, COMPILED, part_of
@@ -19,7 +19,13 @@ from mcexp.files.blame import blamed
 from mcexp.mdp.task import Task
 from mcexp.schema import arguments, as_annotated
 
-CHECKS = {"policy": as_policy, "behaviour": as_policy, "features": as_features, "start_weights": as_start_weights}
+CHECKS = {
+    "policy": as_policy,
+    "behaviour": as_policy,
+    "features": as_features,
+    "start_weights": as_start_weights,
+    "q_hat": as_action_values,
+}
 
 
 def ready(settings: Settings, group: str) -> Part:

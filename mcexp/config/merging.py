@@ -65,7 +65,7 @@ def merge(library: Library, words: list[str], typed: Mapping[str, Any]) -> Merge
     # Another file's settings for a group do not turn that group on.
     if merged.choices.get("tracking") in ("none", None):
         merged.data["tracking"] = {}
-    for group in ("behaviour", "start_weights"):
+    for group in ("behaviour", "start_weights", "q_hat"):
         if "_target_" not in (merged.data.get(group) or {}) and not merged.choices.get(group):
             merged.switched_off += [f"{group}.{name}" for name in merged.data.pop(group, None) or ()]
     return merged

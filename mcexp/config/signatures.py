@@ -46,7 +46,7 @@ def settings_schema(
 def _is_setting(name: str, part: Part, kind: str) -> bool:
     if name in part.tables:
         return False
-    if part.companion_of or kind in ("after_step", "after_episode", *COMPILED):
+    if part.companion_of or kind in ("after_step", "after_episode", "offline", *COMPILED):
         return name not in part.offered(kind)
     if kind.startswith("metric."):  # its other arguments may be the learner's tables
         return part.has_setting(name) and name not in DECLARATION

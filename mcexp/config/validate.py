@@ -98,6 +98,8 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
         config["features"] = _group(raw, "features", folders)
     if algorithm["starts"] == "exploring" and raw.get("start_weights"):
         config["start_weights"] = _group(raw, "start_weights", folders)
+    if algorithm.get("sampling") in off_policy.GUESSING and raw.get("q_hat"):
+        config["q_hat"] = _group(raw, "q_hat", folders)
     return Settings(config | run | metrics, tracking=_tracking(raw.get("tracking")), folders=tuple(folders), **how)
 
 
@@ -141,7 +143,7 @@ def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any
     given, control = raw["algorithm"], algorithm["goal"] == "control"
     update = part_of({"algorithm": algorithm}, "algorithm", folders)
     rule = update.family(update_kind(update))
-    by_episode, has_values = "after_episode" in rule, "value" in rule
+    by_episode, has_values = "after_step" not in rule, "value" in rule
     if "truncation" not in given and control and by_episode:
         algorithm["truncation"] = "cut"
     if "learn" not in given:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mcexp.engine.features import Features
 from mcexp.engine.part import Part, update_kind
 from mcexp.engine.reads import writes_values
+from mcexp.engine.tape import keep_episode
 from mcexp.mdp.task import Task
 
 
@@ -33,20 +34,23 @@ class Method:
     borrowed: Mapping[str, Part] = field(default_factory=dict)  # companions of another rule, by kind
     features: Features | None = None
     start_weights: NDArray[np.float64] | None = None  # [state, action]: of exploring starts; if None, all are equal
+    q_hat: NDArray[np.float64] | None = None  # [state, action]: a doubly robust estimator's guess, if it is given
 
     @property
     def arrays(self) -> dict[str, Any]:
         """What was built for the task, by its group in a config."""
-        return {group: getattr(self, group) for group in ("policy", "behaviour", "features", "start_weights")}
+        return {group: getattr(self, group) for group in ("policy", "behaviour", "features", "start_weights", "q_hat")}
 
     @cached_property
     def rule(self) -> dict[str, Part]:
         """The update rule and its companions, by kind."""
+        if self.update.is_offline:
+            return {"after_episode": Part(keep_episode)}
         return self.update.family(update_kind(self.update)) | dict(self.borrowed)
 
     @cached_property
     def writes_q(self) -> bool:
-        return writes_values(*self.rule.values(), *filter(None, [self.exploration]))
+        return self.update.is_offline or writes_values(*self.rule.values(), *filter(None, [self.exploration]))
 
     @property
     def estimate(self) -> Literal["v", "q"] | None:

@@ -31,6 +31,7 @@ OFFERS = {
     "truncated": (),
     "first_action": ("agent", "state", "rng"),
     "watch": ("state", "action"),
+    "offline": ("log",),
 }
 OFFERS |= {"model": OFFERS["step"], "target": OFFERS["probability"]}
 
@@ -90,6 +91,11 @@ class Part:
         return self.function.__module__.startswith("mcexp.")
 
     @property
+    def is_offline(self) -> bool:
+        """An estimator of `mcexp.offline`: it is shown all of a trial's episodes so far, at each checkpoint."""
+        return self.is_built_in and self.takes("log")
+
+    @property
     def is_weighted(self) -> bool:
         """A weighted estimator keeps its own totals, and takes no step size."""
         return self.is_built_in and "totals" in self.tables
@@ -127,6 +133,8 @@ def check_arguments(part: Part, kind: str) -> None:
 
 def update_kind(update: Part) -> str:
     """An update rule that takes an `episode` runs after each one; any other runs after each step."""
+    if update.is_offline:
+        return "offline"
     return "after_episode" if update.takes("episode") else "after_step"
 
 

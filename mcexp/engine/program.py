@@ -115,12 +115,12 @@ class Trials:
     ) -> None:
         """`instances`, if given, has one for each trial."""
         self.program, on, method = program, program.switches, program.method
-        self._instances = instances or [Instance(program.task, method)]
+        self.instances = instances or [Instance(program.task, method)]
         self._parts, self.shared = dict(program.parts), program.shared
         if instances:
             self._parts, self.shared = wiring.world_parts(instances, program.varies), wiring.shared_by(instances)
         if instances or environment:  # anew, for a behaviour that is the trial's own or that masks may change
-            self._parts |= wiring.learning_parts(self._instances, program.watches)
+            self._parts |= wiring.learning_parts(self.instances, program.watches)
         n, tables = len(streams), program.tables.values()
         self.memory = memory or fresh_memory(n, self.shared, on.learns_q, method.initial_value, tables, on.tallies)
         self.clocks = np.zeros(n, CLOCK)

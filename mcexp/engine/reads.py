@@ -38,12 +38,14 @@ def sets_values(*parts: Part) -> bool:
 
 def uses_visits(*parts: Part) -> bool:
     """A helper may call its episode anything, so only `agent.visits` is known to be something else."""
+    if any(part.is_offline for part in parts):
+        return parts[0].function.__name__ != "fitted_q"  # a model is made of every step
     return any(name == "visits" and owner != "agent" for owner, name in _all_attributes(parts))
 
 
 def completes_episodes(*parts: Part) -> bool:
     """Whether a rule looks past a capped episode's last step."""
-    looks = any(part.takes("next_state", "next_action", "expected_next_q") for part in parts)
+    looks = any(part.is_offline or part.takes("next_state", "next_action", "expected_next_q") for part in parts)
     return looks or any(name == "last_state" for _, name in _all_attributes(parts))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcexp.engine import acting, draws, loop
+from mcexp.engine import acting, draws, loop, tape
 from mcexp.engine.agent import random_action, target_probability
 from mcexp.engine.features import feature_rows
 from mcexp.engine.method import Instance, Method
@@ -126,6 +126,7 @@ def switches(method: Method, task: Task, budget: loop.Budget) -> loop.Switches:
 def blank_tables(parts: Sequence[Part], method: Method, task: Task) -> dict[str, Blank]:
     """By key. The last row of a state axis is `end`, and that of a time axis is the cap."""
     axes = {"state": task.n_states + 1, "action": task.n_actions, "time": task.max_steps + 1}
+    axes |= {"tape": tape.ROOM + task.max_steps} if method.update.is_offline else {}
     axes |= {"feature": method.features.count} if method.features else {}
     tables: dict[str, Blank] = {}
     for part in parts:

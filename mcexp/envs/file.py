@@ -10,7 +10,7 @@ from mcexp.envs.file_arrays import read_npz
 from mcexp.errors import McexpError
 from mcexp.files.labels import find_label
 from mcexp.files.messages import about
-from mcexp.files.opening import SHEET_FORMATS, known_suffix
+from mcexp.files.opening import SHEET_FORMATS
 from mcexp.files.yaml_files import YAML_SUFFIXES
 from mcexp.mdp.model import Model
 from mcexp.mdp.task import Task
@@ -21,12 +21,13 @@ def from_file(
 ) -> Task:
     """`start` names one state to start in, whatever the file says."""
     path = Path(path)
-    suffix = known_suffix(path, [*SHEET_FORMATS, *YAML_SUFFIXES, ".npz"])
-    if suffix == ".npz":
+    if (suffix := path.suffix.lower()) == ".npz":
         model, states, actions = read_npz(path)
     else:
-        from mcexp.envs.file_lists import read_sheet_list, read_yaml_list
+        from mcexp.envs.file_lists import FORMS, read_sheet_list, read_yaml_list
 
+        if suffix not in (suffixes := [*SHEET_FORMATS, *YAML_SUFFIXES, ".npz"]):
+            raise McexpError(f"cannot tell the format of {path}; {FORMS}, named {', '.join(suffixes)}")
         read = read_yaml_list if suffix in YAML_SUFFIXES else read_sheet_list
         model, states, actions = read(path)
     if start is not None:

@@ -1,6 +1,7 @@
 """Models in .npz files: dense, as pymdptoolbox has them, or sparse, with an entry per transition."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,14 @@ Arrays = dict[str, NDArray[Any]]
 LabelledModel = tuple[Model, list[Hashable], list[Hashable]]  # with its states and actions
 SPARSE = ("state", "action", "next_state", "probability", "reward")
 NAMES = ("states", "actions")
-OPTIONAL = ("start", "terminal", *NAMES)
+OPTIONAL = ("start", "terminal", "discount", *NAMES)
+SEPSIS = {"tx_mat": "P", "r_mat": "R", "d_0": "start"}  # icu-sepsis's names; it keeps other data beside them
 
 
 def read_npz(path: Path) -> LabelledModel:
     found = input_arrays(path)
+    if state_first := "tx_mat" in found:
+        found = {ours: found[theirs] for theirs, ours in SEPSIS.items() if theirs in found}
     with about(path):
         arrays = {name.lower(): array for name, array in found.items()}
         required = arrays.keys() - OPTIONAL
@@ -33,7 +37,9 @@ def read_npz(path: Path) -> LabelledModel:
         for name, array in found.items():
             if name.lower() not in NAMES and (array.dtype.kind not in "biuf" or not array.size):
                 raise McexpError(f"{name} holds no real numbers; fill it with them")
-        outcomes, n_states, n_actions = _dense(arrays["p"], arrays["r"]) if "p" in arrays else _sparse(arrays)
+        _discount(arrays.get("discount"))
+        dense = "p" in arrays
+        outcomes, n_states, n_actions = _dense(arrays["p"], arrays["r"], state_first) if dense else _sparse(arrays)
         check_size(n_states, n_actions)
         states, actions = _names(arrays, "states", n_states), _names(arrays, "actions", n_actions)
         terminal = arrays.get("terminal", np.zeros(n_states))
@@ -46,9 +52,25 @@ def read_npz(path: Path) -> LabelledModel:
     return model, states, actions
 
 
-def _dense(p: NDArray[Any], r: NDArray[Any]) -> tuple[Arrays, int, int]:
+def stated_discount(path: Path) -> float | None:
+    """Only that array is read. What is wrong with the file is left for `read_npz` to say."""
+    with suppress(Exception), np.load(path, allow_pickle=False) as arrays:
+        return _discount(next(arrays[name] for name in arrays if name.lower() == "discount"))
+    return None
+
+
+def _discount(array: NDArray[Any] | None) -> float | None:
+    if array is not None and not (array.size == 1 and 0 <= array.item() <= 1):
+        raise McexpError("its discount is not one number from 0 to 1; mend it or leave it out")
+    return None if array is None else float(array.item())
+
+
+def _dense(p: NDArray[Any], r: NDArray[Any], state_first: bool) -> tuple[Arrays, int, int]:
+    """The shape tells the order of the axes. With as many actions as states, the action is first by default."""
+    if p.ndim == 3 and p.shape[0] == p.shape[2] and (state_first or p.shape[1] != p.shape[2]):
+        p, r = p.swapaxes(0, 1), r.swapaxes(0, 1) if r.shape == p.shape else r
     if p.ndim != 3 or p.shape[1] != p.shape[2]:
-        raise McexpError(f"P has shape {p.shape}; give P[action, state, next state]")
+        raise McexpError(f"P has shape {p.shape}; give P[action, state, next state] or P[state, action, next state]")
     n_actions, n_states, _ = p.shape
     if r.shape == (n_states,):
         r = r[None, :, None]

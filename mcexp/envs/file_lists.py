@@ -1,5 +1,6 @@
 """Models as lists of transitions between named states, in a table or in YAML."""
 
+import json
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from mcexp.arrays import Indices
 from mcexp.envs.file_arrays import LabelledModel
 from mcexp.errors import McexpError
-from mcexp.files.cells import LabelColumn
+from mcexp.files.cells import LabelColumn, packed
 from mcexp.files.formats import parse_sheet
 from mcexp.files.labels import lookalikes
 from mcexp.files.messages import about, listed
@@ -30,12 +31,42 @@ COLUMNS = {  # in the order of a YAML transition written as a list
 }
 ROLES = {name_key(name): role for role, names in COLUMNS.items() for name in (role, *names)}
 YAML_KEYS = ("transitions", "start", "terminal", "states", "actions", "name", "description")
+FORMS = (
+    "give a table or YAML list of state, action, probability, next_state and reward, Gymnasium's P as JSON, or an "
+    ".npz of P and R"
+)
 ENDINGS = ("end", "terminal")  # next states that need no declaring
 
 
 def read_sheet_list(path: Path) -> LabelledModel:
-    sheet = parse_sheet(read_bytes(path), str(path), COLUMNS)
+    data = read_bytes(path)
+    sheet = (path.suffix.lower() == ".json" and _gymnasium_sheet(data, path)) or parse_sheet(data, str(path), COLUMNS)
+    if not any(map(sheet.has, ("state", "next_state"))):
+        raise McexpError(f"{path} has no state column, so it is no list of transitions; {FORMS}")
     return _model(sheet, _start_column(sheet) if sheet.has("start") else None)
+
+
+def _gymnasium_sheet(data: bytes, path: Path) -> Sheet | None:
+    """`P[state][action]`, which lists (probability, next state, reward, terminated). None for any other JSON."""
+
+    def members(node: Any) -> Iterable[tuple[Any, Any]]:
+        if not isinstance(node, dict | list):
+            raise TypeError
+        return node.items() if isinstance(node, dict) else enumerate(node)
+
+    try:
+        rows = [
+            (str(state), str(action), *outcome)
+            for state, actions in members(json.loads(data))
+            for action, outcomes in members(actions)
+            for _, outcome in members(outcomes)
+        ]
+        columns = [list(column) for column in zip(*rows, strict=True)]
+    except (ValueError, TypeError, RecursionError):
+        return None
+    if len(columns) != len(header := list(COLUMNS)[:-1]):
+        return None
+    return Sheet(str(path), RawSheet(header, lambda place: packed(columns[place]), range(1, len(rows) + 1)), COLUMNS)
 
 
 def read_yaml_list(path: Path) -> LabelledModel:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
 from importlib import import_module
-from types import MethodType
+from types import MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal
 
 from mcexp.bounds import Count, Discount, EpisodeCap
@@ -181,12 +181,13 @@ def _trusted_task(env: Any, blueprint: "Blueprint", labels: Labels, gamma: float
     from mcexp.envs.gym_audit import MEND, audit
     from mcexp.mdp.graph import reachable
 
-    core = env.unwrapped
-    if not hasattr(core, "P") or not isinstance(env.observation_space, Discrete):
+    if not env.has_wrapper_attr("P") or not isinstance(env.observation_space, Discrete):
         raise McexpError(f"a table needs Discrete observations and P; {MEND}")
-    if _is_fickle(env) and getattr(core, "fickle_probability", 1) > 0:
+    if _is_fickle(env) and getattr(env.unwrapped, "fickle_probability", 1) > 0:
         raise McexpError(f"a fickle passenger changes destination, which its table does not list; {MEND}")
     env.reset(seed=0)  # which may be where it fills its table
+    names = filter(env.has_wrapper_attr, ("P", "initial_state_distrib", "observation_space", "action_space"))
+    core = SimpleNamespace(**{name: env.get_wrapper_attr(name) for name in names})  # the outermost layer's
     masks, met = audit(core, blueprint, cap)
     task = table_task(core, labels, gamma, cap, masks)
     model = task.require_model("trusting its table")

@@ -78,9 +78,15 @@ class Stepped:
     def step(self, action: int) -> tuple[int, float, bool, bool]:
         try:
             observation, reward, terminated, truncated, info = self._step(action + self._first_action)
-            finite = isfinite(reward)
         except Exception as error:
             raise blamed(error) from error
+        try:
+            finite = isfinite(reward)
+        except (TypeError, ValueError):
+            raise McexpError(
+                f"the environment gave the reward {reward!r}, which is not one number; wrap it to give one, such as "
+                "a weighted sum of its objectives"
+            ) from None
         if not finite:
             raise McexpError(f"the environment gave the reward {reward}; make its rewards finite")
         if terminated:

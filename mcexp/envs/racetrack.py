@@ -4,12 +4,12 @@ from fractions import Fraction
 from functools import cache
 from itertools import pairwise, product
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.bounds import Discount, EpisodeCap, Probability
+from mcexp.bounds import Between, Discount, EpisodeCap, Probability
 from mcexp.envs.tracks import TRACKS, read_track
 from mcexp.errors import McexpError
 from mcexp.mdp.builder import build_model, check_size
@@ -17,7 +17,7 @@ from mcexp.mdp.layout import Layout, Panel
 from mcexp.mdp.task import Task
 
 Codes = NDArray[np.intp]  # positions in the array [row, column, speed up, speed right], flattened
-SPEEDS = 5
+Speed = Annotated[int, Between(-9, 9)]
 ACTIONS = list(product((-1, 0, 1), repeat=2))  # added to (speed up, speed right)
 SYMBOLS = list("↙↓↘←·→↖↑↗")
 COAST = ACTIONS.index((0, 0))
@@ -30,16 +30,24 @@ def racetrack(
     noise: Probability = 0.1,
     gamma: Discount = 1.0,
     max_steps: EpisodeCap = 10_000,
+    min_speed: Speed = 0,
+    max_speed: Speed = 4,
 ) -> Task:
-    """With probability `noise`, the speeds stay as they are whatever the action."""
+    """With probability `noise`, the speeds stay as they are whatever the action. Below 0 is down or left."""
+    if not min_speed <= 0 < max_speed:
+        raise McexpError("the car starts at rest; give env.min_speed at most 0, and env.max_speed at least 1")
+    speeds = range(min_speed, max_speed + 1)
+    n = len(speeds)
     marks = TRACKS[track] if path is None else read_track(Path(path))
     grid = np.array([list(row) for row in marks])
-    after = _after_actions(grid)
-    starts = np.flatnonzero(grid == "S") * SPEEDS**2
+    check_size(grid.size * n * n // 4, len(ACTIONS))  # before the room for every speed in every cell is made
+    after = _after_actions(grid, speeds)
+    starts = np.flatnonzero(grid == "S") * n * n + speeds.index(0) * (n + 1)
     codes = _reached(after, starts)
     after = after[codes]
     if not (after == FINISH).any():
-        raise McexpError(f"{path}: the car drives only up and right, and cannot reach the finish; turn the track")
+        why = "it drives only up and right; set env.min_speed=-4" if min_speed == 0 else "open a way to it"
+        raise McexpError(f"{path}: the car cannot reach the finish; {why}")
 
     state, action = np.nonzero(after != ILLEGAL)
     intended, coasting = after[state, action], after[state, COAST]
@@ -55,7 +63,8 @@ def racetrack(
     landing = np.repeat(landing, copies)
     landing[landing == CRASH] = np.tile(starts, crashes.sum())
 
-    places = np.column_stack(np.unravel_index(codes, (*grid.shape, SPEEDS, SPEEDS)))
+    places = np.column_stack(np.unravel_index(codes, (*grid.shape, n, n)))
+    places[:, 2:] += min_speed
     states = list(map(tuple, places.tolist()))
     model = build_model(
         states,
@@ -68,8 +77,9 @@ def racetrack(
         start=np.isin(codes, starts) / len(starts),
     )
     slowest = np.full(grid.size, -1)
-    visited, first = np.unique(codes // SPEEDS**2, return_index=True)
-    slowest[visited] = first
+    by_speed = np.lexsort(abs(places[:, :1:-1]).T)
+    visited, first = np.unique(codes[by_speed] // (n * n), return_index=True)
+    slowest[visited] = by_speed[first]
     layout = Layout([Panel(slowest.reshape(grid.shape).tolist(), marks=list(marks))], SYMBOLS, "track")
     return Task(model, states, ACTIONS, gamma, max_steps, layout)
 
@@ -77,31 +87,34 @@ def racetrack(
 @cache
 def _crossed(up: int, right: int) -> list[tuple[int, int]]:
     """The cells, as (up, right), whose inside a straight move between cells' centres passes through."""
-    borders = {Fraction(2 * n + 1, 2 * speed) for speed in (up, right) for n in range(speed)}
+    borders = {Fraction(2 * n + 1, 2 * speed) for speed in (abs(up), abs(right)) for n in range(speed)}
     moments = [(early + late) / 2 for early, late in pairwise(sorted({Fraction(0), Fraction(1), *borders}))]
     return [(round(moment * up), round(moment * right)) for moment in moments[1:]]
 
 
-def _after_moves(grid: NDArray[np.str_]) -> Codes:
+def _after_moves(grid: NDArray[np.str_], speeds: range) -> Codes:
     """[row, column, up, right]: the state after a move at that speed, or whichever it meets first."""
-    height, width = grid.shape
-    walled = np.pad(grid, SPEEDS, constant_values="#")
+    (height, width), n, rest = grid.shape, len(speeds), speeds.index(0)
+    walled = np.pad(grid, n, constant_values="#")
     rows, columns = np.indices(grid.shape)
-    after = np.empty((height, width, SPEEDS, SPEEDS), dtype=np.intp)
-    for up, right in product(range(SPEEDS), repeat=2):
-        landing = ((rows - up) * width + columns + right) * SPEEDS**2 + up * SPEEDS + right
+    after = np.empty((height, width, n, n), dtype=np.intp)
+    for up, right in product(speeds, repeat=2):
+        landing = (((rows - up) * width + columns + right) * n + rest + up) * n + rest + right
         for rise, run in reversed(_crossed(up, right)):
-            cell = walled[SPEEDS + rows - rise, SPEEDS + columns + run]
+            cell = walled[n + rows - rise, n + columns + run]
             landing[cell == "G"], landing[cell == "#"] = FINISH, CRASH
-        after[:, :, up, right] = landing
-    after[grid != "S", 0, 0] = ILLEGAL
+        after[:, :, rest + up, rest + right] = landing
+    after[grid != "S", rest, rest] = ILLEGAL
     return after
 
 
-def _after_actions(grid: NDArray[np.str_]) -> Codes:
+def _after_actions(grid: NDArray[np.str_], speeds: range) -> Codes:
     """[state, action]: where the car ends up if the action takes effect."""
-    moves = np.pad(_after_moves(grid), [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=ILLEGAL)
-    shifted = [moves[:, :, 1 + up : 1 + up + SPEEDS, 1 + right : 1 + right + SPEEDS] for up, right in ACTIONS]
+    moves, n = (
+        np.pad(_after_moves(grid, speeds), [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=ILLEGAL),
+        len(speeds),
+    )
+    shifted = [moves[:, :, 1 + up : 1 + up + n, 1 + right : 1 + right + n] for up, right in ACTIONS]
     return np.stack(shifted, axis=-1).reshape(-1, len(ACTIONS))
 
 

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +18,18 @@ MAX_STORED_GB = 32
 MAX_INPUT_GB = 2
 
 
-def read_arrays(path: Path, most_gb: int = MAX_STORED_GB) -> dict[str, NDArray[Any]]:
-    """The arrays of an .npz file by name, or that of an .npy file under the name ""."""
+def read_arrays(path: Path, most_gb: int = MAX_STORED_GB, content: BinaryIO | None = None) -> dict[str, NDArray[Any]]:
+    """The arrays of an .npz file by name, or that of an .npy file under the name "".
+
+    `content` is the .npz file's, if that has been read already.
+    """
     too_large = McexpError(f"{path} unpacks to over the limit of {most_gb} GB; use smaller or sparse arrays")
     if path.suffix.lower() == ".npy":
         if path.stat().st_size > most_gb * 2**30:
             raise too_large
         with path.open("rb") as file:
             return {"": np.lib.format.read_array(file, allow_pickle=False)}
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(content or path) as archive:
         if sum(member.file_size for member in archive.infolist()) > most_gb * 2**30:
             raise too_large
         return {
@@ -35,11 +38,11 @@ def read_arrays(path: Path, most_gb: int = MAX_STORED_GB) -> dict[str, NDArray[A
         }
 
 
-def input_arrays(path: Path) -> dict[str, NDArray[Any]]:
+def input_arrays(path: Path, content: BinaryIO | None = None) -> dict[str, NDArray[Any]]:
     """`read_arrays` for a file that the user made, and so can mend."""
     with reading(path):
         try:
-            return read_arrays(path, MAX_INPUT_GB)
+            return read_arrays(path, MAX_INPUT_GB, content)
         except McexpError:
             raise
         except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):

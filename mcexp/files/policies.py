@@ -25,6 +25,7 @@ COLUMNS = {
     "action": ["a", "greedy_action"],
     "probability": ["p", "prob", "pi", "target_prob"],
 }
+VALUE_COLUMNS = {"state": COLUMNS["state"], "action": ["a"], "probability": ["value", "q", "q_hat"]}
 
 
 class Choice(NamedTuple):
@@ -37,8 +38,9 @@ class Choice(NamedTuple):
 
 
 def policy_array(path: Path) -> Floats:
-    """An action index for each state, or a row of numbers."""
-    arrays = list(input_arrays(path).values())
+    """An action index for each state, or a row of numbers. Among several arrays, it has "policy" in its name."""
+    found = input_arrays(path)
+    arrays = [array for name, array in found.items() if len(found) == 1 or "policy" in name.lower()]
     if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].ndim not in (1, 2):
         raise McexpError(f"{path} is not one array of actions or probabilities; save the policy alone, with numpy.save")
     return arrays[0].astype(np.float64)
@@ -82,6 +84,8 @@ def sheet_choices(
     used = [title for title in titles if find_action(title) is not None]
     sheet = replace(sheet, chosen={"": used})  # so that an action called A is no action column
     if sheet.has("action"):
+        if columns is VALUE_COLUMNS and not sheet.has("probability"):
+            raise McexpError(f"{name} has no value column; start it with state,action,value")
         used = [sheet.title(role) for role in ("action", "probability") if sheet.has(role)]
         numbers = sheet.numbers("probability") if sheet.has("probability") else np.ones(len(sheet))
         listed = [(sheet.texts("action", optional=True), numbers)]

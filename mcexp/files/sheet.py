@@ -67,6 +67,9 @@ class Sheet:
     def has(self, role: str) -> bool:
         return bool(self._places(role))
 
+    def is_left_out(self, role: str) -> bool:
+        return role in self.chosen and not self.chosen[role]
+
     def title(self, role: str) -> str:
         """The role's column as the file spells it."""
         return ",".join(self.raw.header[place] for place in self._required(role))

@@ -10,8 +10,16 @@ from mcexp.engine.episode import Episode, backwards
 from mcexp.engine.tables import Scratch
 from mcexp.engine.weights import learn_weighted, rescaled, unscaled
 from mcexp.learning.monte_carlo import discounted_returns, learn_from_returns
+from mcexp.offline.doubly_robust import doubly_robust as doubly_robust
+from mcexp.offline.doubly_robust import weighted_doubly_robust as weighted_doubly_robust
+from mcexp.offline.fitted import fitted_q as fitted_q
+from mcexp.offline.marginalised import marginalised as marginalised
+from mcexp.offline.per_decision import weighted_per_decision as weighted_per_decision
 
-Sampling = Literal["weighted", "ordinary", "per_decision", "discounting_aware"]  # the prediction rules below
+# `algorithm.sampling` names a function here: a prediction rule below, or an estimator that takes all the episodes.
+Offline = Literal["weighted_per_decision", "doubly_robust", "weighted_doubly_robust", "fitted_q", "marginalised"]
+Sampling = Literal["weighted", "ordinary", "per_decision", "discounting_aware", Offline]
+GUESSING = ("doubly_robust", "weighted_doubly_robust")  # they take `q_hat`
 
 
 def ordinary(agent: Agent, episode: Episode) -> None:

@@ -1,9 +1,8 @@
 """`mcexp.estimate`: values from logged episodes."""
 
-import hashlib
 import os
 from collections.abc import Hashable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,19 +10,21 @@ import pandas as pd
 
 from mcexp.errors import McexpError
 from mcexp.files.labels import label_text
-from mcexp.files.opening import read_bytes
+from mcexp.files.opening import known_suffix, read_bytes
+from mcexp.files.saving import staged, writing
+from mcexp.learning.off_policy import GUESSING
 from mcexp.logs import printing
-from mcexp.logs.estimation import Estimate, estimate_from
+from mcexp.logs.comparison import comparison
+from mcexp.logs.estimation import estimate_from
 from mcexp.logs.explain import explanation
 from mcexp.logs.frames import pair_frame, state_frame
-from mcexp.logs.options import estimate_options
+from mcexp.logs.minari_datasets import is_dataset, steps_frame
+from mcexp.logs.options import ALL, estimate_options
 from mcexp.logs.reading import Columns, read_log
-from mcexp.logs.target import with_target
-from mcexp.version import __version__
+from mcexp.logs.recording import comparison_record, estimate_record, figure_bytes, provenance, record
+from mcexp.logs.target import with_q_hat, with_target
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-RECORD_VERSION = 1
-MOST_METRICS = 50  # states whose values become MLflow metrics; every value is in the artifacts
 
 
 def estimate(
@@ -35,42 +36,79 @@ def estimate(
     learn: str = "v",
     sampling: str | None = None,
     target: Source | None = None,
+    q_hat: Source | None = None,
     cut: str | None = None,
     terminal: Hashable | list[Hashable] | None = None,
+    interval: str = "abc",
+    bounds: tuple[float, float] | None = None,
     columns: Columns | None = None,
     sheet: str | None = None,
+    bandit: bool = False,
     explain: bool = False,
+    figure: str | os.PathLike[str] | None = None,
     track: bool = False,
     uri: str | None = None,
     experiment: str = "mcexp",
 ) -> pd.DataFrame:
-    """Monte Carlo estimates from a log: a row per state, or per state and action if `learn` is "q".
+    """Estimates from a log: a row per state, per pair if `learn` is "q", or per estimator if `sampling` is "all".
 
-    The columns are `state`, `value`, `count`, and `ci_low` and `ci_high`, a 95% interval over whole episodes.
-    The keywords are those of `mcexp estimate --help`. `frame.attrs` holds the `headline` and `notes`, the
-    `explanation` if asked for, and the `run_id` if tracked.
+    The columns include `value`, and `ci_low` and `ci_high`, a 95% interval over whole episodes. The keywords are
+    those of `mcexp estimate --help`. `frame.attrs` holds `start_value` and `start_interval`, which are the policy's
+    over the log's starts; the `headline`, `notes` and `columns`; the `explanation` if asked for; and the `run_id`.
     """
-    options = estimate_options(visit=visit, gamma=gamma, alpha=alpha, sampling=sampling, cut=cut, learn=learn)
+    chosen = None if sampling == ALL else sampling
+    options = estimate_options(
+        visit=visit, gamma=gamma, alpha=alpha, sampling=chosen, cut=cut, learn=learn, interval=interval, bounds=bounds
+    )
+    _refuse_idle(sampling, q_hat is not None, figure, explain or alpha is not None or learn == "q")
     listed = terminal if isinstance(terminal, list) else [] if terminal is None else [terminal]
     terminal_states = [label_text(state) for state in listed]
-    inputs = {"log": _loaded(path_or_frame)}
+    inputs = {"log": steps_frame(path_or_frame) if is_dataset(path_or_frame) else _loaded(path_or_frame)}
     columns = dict(columns or {})
     if isinstance(target, str) and not Path(target).suffix and not Path(target).is_file():
         columns["target_prob"] = target
     elif target is not None:
         inputs["target"], columns["target_prob"] = _loaded(target), None
 
-    log = read_log(*inputs["log"], columns, sheet_name=sheet, terminal_states=terminal_states, guess_cuts=bool(cut))
-    result = estimate_from(with_target(log, *inputs["target"]) if "target" in inputs else log, options)
-    frame = pair_frame(result) if learn == "q" else state_frame(result)
-    about: dict[str, Any] = {"headline": printing.headline(result), "notes": printing.notes(result, frame)}
-    if explain:
-        about["explanation"] = explanation(result)
+    log = read_log(*inputs["log"], columns, sheet, terminal_states, guess_cuts=bool(cut), bandit=bandit)
+    log, policy = with_target(log, *inputs["target"]) if "target" in inputs else (log, None)
+    if q_hat is not None:
+        inputs["q_hat"] = _loaded(q_hat)
+        log = with_q_hat(log, *inputs["q_hat"], policy)
+
+    about: dict[str, Any] = {"columns": dict(log.roles)}
+    if sampling == ALL:
+        frame, about["notes"] = comparison(log, options)
+        about["headline"] = printing.headline(log, replace(options, visit="first"))
+        if figure:
+            with writing(path := Path(figure).expanduser()), staged(path) as draft:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(figure_bytes(frame, log, path.suffix))
+    else:
+        result = estimate_from(log, options)
+        log, options, start = result.log, result.options, result.start
+        about |= {"explanation": explanation(result)} if explain else {}
+        frame = pair_frame(result) if learn == "q" else state_frame(result)
+        about |= {"headline": printing.headline(log, options), "notes": printing.notes(result, frame)}
+        about |= {"start_value": start["value"], "start_interval": (start["ci_low"], start["ci_high"])}
     if track:
-        settings = {"columns": columns, "sheet": sheet, "terminal": terminal_states, **_provenance(inputs)}
-        about["run_id"] = _record(result, frame, about, settings, uri, experiment)
+        settings = asdict(options) | {"sampling": sampling or options.sampling, "bandit": bandit or None}
+        settings |= {"columns": columns, "sheet": sheet, "terminal": terminal_states, **provenance(inputs)}
+        files, metrics = comparison_record(frame, log) if sampling == ALL else estimate_record(result, frame)
+        about["run_id"] = record(log, settings, about, files, metrics, uri, experiment)
     frame.attrs = about
     return frame
+
+
+def _refuse_idle(sampling: str | None, has_q_hat: bool, figure: str | os.PathLike[str] | None, by_row: bool) -> None:
+    if has_q_hat and sampling not in (ALL, *GUESSING):
+        raise McexpError(f"q_hat is for the doubly robust estimators; choose the sampling {' or '.join(GUESSING)}")
+    if by_row and sampling == ALL:
+        raise McexpError("a comparison has one value for each estimator; leave out alpha, explain and learn")
+    if figure and sampling != ALL:
+        raise McexpError(f"the figure compares estimators; choose the sampling {ALL}")
+    if figure:
+        known_suffix(Path(figure), (".png", ".pdf", ".svg"))
 
 
 def _loaded(source: Source) -> tuple[bytes | pd.DataFrame, str]:
@@ -80,43 +118,3 @@ def _loaded(source: Source) -> tuple[bytes | pd.DataFrame, str]:
     if not isinstance(source, str | os.PathLike):
         raise McexpError(f"cannot read a {type(source).__name__}; give a file's path or a pandas DataFrame")
     return read_bytes(os.fspath(source)), os.fspath(source)
-
-
-def _provenance(inputs: dict[str, tuple[bytes | pd.DataFrame, str]]) -> dict[str, dict[str, str]]:
-    def digest(source: bytes | pd.DataFrame) -> str:
-        return hashlib.sha256(source if isinstance(source, bytes) else source.to_csv().encode()).hexdigest()
-
-    return {role: {"file": name, "sha256": digest(source)} for role, (source, name) in inputs.items()}
-
-
-def _record(
-    result: Estimate,
-    frame: pd.DataFrame,
-    about: dict[str, Any],
-    settings: dict[str, Any],
-    uri: str | None,
-    experiment: str,
-) -> str:
-    from mcexp.files.yaml_files import yaml_bytes
-    from mcexp.tracking.logging import log_estimate
-
-    log, options = result.log, result.options
-    params = {key: value for key, value in (asdict(options) | settings).items() if value not in (None, [], {})}
-    states = state_frame(result) if options.learn == "q" else frame
-    texts = {
-        "values.csv": printing.spreadsheet_text(states),
-        "notes.txt": "\n".join([about["headline"], *about["notes"], ""]),
-    }
-    if log.action is not None:
-        texts["action_values.csv"] = printing.spreadsheet_text(frame if options.learn == "q" else pair_frame(result))
-    if "explanation" in about:
-        texts["explanation.txt"] = about["explanation"]
-    files = {name: text.encode() for name, text in texts.items()}
-    files["estimate.yaml"] = yaml_bytes({"format": RECORD_VERSION, "mcexp": __version__, **params})
-
-    metrics: dict[str, float] = {"episodes": log.n_episodes, "steps": len(log.reward), "states": len(states)}
-    if options.sampling:
-        metrics["effective_sample_size"] = result.effective_episodes
-    if len(states) <= MOST_METRICS:
-        metrics |= {f"value/{label_text(row.state)}": row.value for row in states.itertuples()}
-    return log_estimate(uri, experiment, f"estimate {Path(log.name).name}", params, metrics, files)

@@ -8,22 +8,30 @@ from itertools import islice
 import numpy as np
 
 from mcexp.arrays import Flags, Floats, Indices
+from mcexp.errors import McexpError
 from mcexp.files.cells import EMPTY, LabelColumn
 from mcexp.files.labels import lookalikes
 from mcexp.files.messages import quoted
 from mcexp.files.sheet import Sheet
-from mcexp.logs.columns import END_WORDS, Endings, read_endings
+from mcexp.logs.columns import END_WORDS, IGNORE, Endings, passed_over_flags, read_endings
+from mcexp.logs.libraries import minari_padding
 from mcexp.logs.log import UNKNOWN, Log
 from mcexp.logs.ordering import Order, find_order
 
 
-def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bool = False) -> Log:
+def assemble(
+    sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bool = False, bandit: bool = False
+) -> Log:
     """Unless `guess_cuts`, an episode that may or may not have finished is an error."""
     rewards, states = sheet.numbers("reward", optional=True), sheet.labels("state")
     actions = _read_actions(sheet)
     endings = read_endings(sheet)
-    whole = find_order(sheet, endings.terminated | endings.truncated if endings else None)
-    order, closing = _without_closing_rows(whole, states, actions, rewards, terminal_states)
+    ends = endings.terminated | endings.truncated if endings else np.ones(len(sheet), bool) if bandit else None
+    if endings and ends is not None and (padding := minari_padding(sheet, ends, actions, rewards)) is not None:
+        ends, rewards = padding, np.where(padding, np.nan, rewards)
+        assert actions is not None
+        actions = replace(actions, codes=np.where(padding, np.int32(EMPTY), actions.codes))
+    order, closing = _without_closing_rows(find_order(sheet, ends), states, actions, rewards, terminal_states)
     state = order.of(states.codes)
 
     last = np.where(closing >= 0, states.codes[closing], UNKNOWN).astype(np.int32)
@@ -40,6 +48,8 @@ def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bo
             f"stops in {quoted(states.names[last[episode]])}, from which other steps go on, and no "
             "column says whether it finished; add a done column, or choose --cut bootstrap, drop or finished",
         )
+    if not bandit:
+        _refuse_passed_over(order, closing, cut, has_flags=bool(endings))
     doubts = (
         f"{quoted(first)} and {quoted(second)} are two states; spell them alike if they are one."
         for first, second in _lookalikes(states)
@@ -58,8 +68,23 @@ def assemble(sheet: Sheet, terminal_states: Collection[str] = (), guess_cuts: bo
         last=np.where(cut, last, UNKNOWN).astype(np.int32),
         row=lambda step: sheet.row(order.index(step)),
         episode_name=order.name,
-        notes=(*(endings.notes if endings else ()), *islice(doubts, 3)),
+        notes=(*(endings.notes if endings else ["Each row is an episode."] * bandit), *islice(doubts, 3)),
     )
+
+
+def _refuse_passed_over(order: Order, closing: Indices, cut: Flags, has_flags: bool) -> None:
+    """A column with no role may hold the endings. It is harmless if it cannot, or if it repeats what was read."""
+    sheet, finals = order.sheet, order.offsets[1:] - 1
+    for title, flags in passed_over_flags(sheet):
+        at_end = flags[order.index(finals)] | (flags[closing] & (closing >= 0))
+        is_early = order.of(flags).sum() > flags[order.index(finals)].sum()
+        repeats = has_flags and any(np.array_equal(at_end, known) for known in (cut, ~cut, cut | ~cut))
+        if flags.any() and (not (sheet.has("episode") or sheet.has("step")) if is_early else not repeats):
+            use, skip = (sheet.option.format(role=role).replace("NAME", repr(title)) for role in ("truncated", IGNORE))
+            raise McexpError(
+                f"{sheet.name}: column {quoted(title)} looks like an ending, but has no role; say which, as in "
+                f"{use} (or terminated, or done), or pass it over with {skip}"
+            )
 
 
 def _lookalikes(labels: LabelColumn) -> Iterator[tuple[str, str]]:

@@ -4,24 +4,21 @@ Every estimator is affine in the tails' values: V = b + M V. Replaying the log w
 reveals M, so the fixed point is one linear solve, however slowly repeated passes would approach it.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import repeat, takewhile
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Floats, Indices
 from mcexp.errors import McexpError
 from mcexp.files.labels import label_text
 from mcexp.files.messages import quoted
 from mcexp.logs.log import UNKNOWN, Log
-from mcexp.logs.replay import Averages, Entries, replay
+from mcexp.logs.replay import Averages, replay
+from mcexp.offline import groups
+from mcexp.offline.episodes import Entries, Errors
 
-GROUPS = 64, 256  # of episodes, over which the tails' error is measured: fewer for a large system
-GROUP_CELLS = 20_000_000
-FACTORISE_UP_TO = 1000  # states; beyond this a factorisation may fill in, so iteration is tried first
 LONGEST_CHAIN = 1e10  # of cut episodes, on average; past it rounding decides the values
 
 
@@ -31,7 +28,7 @@ class FixedPoint:
         self._stops = np.unique(log.last[log.last != UNKNOWN])
         reliance, grounded = self._reliance(states)
         self._refuse_circles(reliance[self._stops], grounded[self._stops])
-        self._solve = _solver((sparse.eye_array(len(self._stops)) - reliance[self._stops]).tocsc())
+        self._solve = groups.solver((sparse.eye_array(len(self._stops)) - reliance[self._stops]).tocsc())
         chain = self._solve(np.ones((len(self._stops), 1)))
         if not ((chain > 0) & (chain < LONGEST_CHAIN)).all():
             raise McexpError(
@@ -41,22 +38,18 @@ class FixedPoint:
         self.tails = np.zeros(states.count)
         self.tails[self._stops] = self._solve(without_tails.value[self._stops, None])[:, 0]
 
-    def variance(self, entries: Entries, averages: Averages, of_states: Averages) -> Floats:
-        """Of each entry's value, counting the error of the tails. NaN for an entry that rests on none."""
+    def errors(self, entries: Entries, averages: Averages, of_states: Averages) -> tuple[Indices, Errors]:
+        """The entries that rest on a tail, and their errors, with those of the tails."""
         reliance, _ = self._reliance(entries)
         relying = np.flatnonzero(np.diff(reliance.indptr))
-        n_groups = int(np.clip(GROUP_CELLS // max(reliance.nnz, 1), *GROUPS))
-        group = np.random.default_rng(0).permutation(self._log.n_episodes) % n_groups
+        group, n_groups = groups.dealt(self._log.n_episodes, reliance.nnz)
 
-        def errors(of: Averages, rows: np.ndarray) -> Floats:
-            entry = of.visits.entry
-            error = of.share * (of.visits.target - np.nan_to_num(of.value)[entry])
-            return sparse.csr_array((error, (entry, group[of.episode])), (len(of.value), n_groups))[rows].toarray()
+        def own(of: Averages, rows: Indices) -> Floats:
+            cells = of.visits.entry, group[of.episode]
+            return sparse.csr_array((of.errors().error, cells), (len(of.value), n_groups))[rows].toarray()
 
-        total = errors(averages, relying) + reliance[relying] @ self._solve(errors(of_states, self._stops), 1e-4)
-        variance = np.full(entries.count, np.nan)
-        variance[relying] = np.square(total).sum(axis=1)
-        return variance
+        carried = reliance[relying] @ self._solve(own(of_states, self._stops), 1e-4)
+        return relying, groups.of_groups(own(averages, relying) + carried)
 
     def _reliance(self, entries: Entries) -> tuple[sparse.csr_array, np.ndarray]:
         """M, how each entry's value moves with each stop's; and the entries that a finished episode has."""
@@ -84,24 +77,3 @@ class FixedPoint:
                 f"{self._log.name}: no chain of episodes from state {state} ever finishes, so at gamma 1 "
                 "bootstrapping has no fixed point; use a gamma below 1, --cut drop or --cut finished"
             )
-
-
-def _solver(system: sparse.csc_array) -> Callable[..., Floats]:
-    """Solves for each column of its argument; NaN if the system is singular."""
-
-    def iterated(side: Floats, tolerance: float) -> Floats:
-        size = abs(side).max() or 1.0
-        solution, failed = linalg.lgmres(system, side / size, rtol=tolerance, maxiter=20)
-        return np.full(len(side), np.nan) if failed else solution * size
-
-    def solve(sides: Floats, tolerance: float = 1e-10) -> Floats:
-        if system.shape[0] > FACTORISE_UP_TO:
-            solved = list(takewhile(lambda column: not np.isnan(column[0]), map(iterated, sides.T, repeat(tolerance))))
-            if len(solved) == sides.shape[1]:
-                return np.column_stack(solved)
-        try:
-            return linalg.splu(system).solve(sides)
-        except RuntimeError:
-            return np.full(sides.shape, np.nan)
-
-    return solve

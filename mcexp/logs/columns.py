@@ -1,5 +1,8 @@
 """The names that logs give their columns, and what the ones about endings mean."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,26 +12,30 @@ from mcexp.errors import McexpError
 from mcexp.files.messages import quoted
 from mcexp.files.sheet import Sheet, name_key
 
+IGNORE = "ignore"  # the role of columns that only look like endings
+# The manual lists every one of these, and no other name is ever taken for a role.
 _USUAL = {
-    "episode": "episodes episode_id episode_index episode_idx episode_number episode_no ep ep_id eps_id "
-    "trajectory trajectory_id traj traj_id",
-    "step": "t steps timestep step_id step_index step_idx step_number step_no",
-    "state": "s s_t states state_id current_state obs observation observations",
-    "action": "a a_t actions action_id act",
-    "reward": "r r_t r_t+1 rewards rew",
-    "next_state": "s' s_t+1 s_next next_s next_states state_next new_state next_obs obs_next new_obs "
-    "next_observation next_observations",
-    "terminated": "terminateds termination terminations terminals is_terminal is_terminated",
-    "truncated": "truncateds truncation truncations timeout timeouts timed_out is_truncated TimeLimit.truncated cut",
-    "done": "dones is_done is_last episode_end episode_terminals finished",
+    "episode": "episode_id episode_index eps_id ep trajectory trajectory_id",
+    "step": "t timestep step_index",
+    "state": "s states obs observation observations",
+    "action": "a actions",
+    "reward": "r rewards",
+    "next_state": "s' next_states next_obs new_obs next_observation next_observations",
+    "terminated": "terminateds terminations terminals is_terminal",
+    "truncated": "truncateds truncations timeout timeouts",
+    "done": "dones is_last episode_terminals",
     "terminal": "",
-    "behaviour_prob": "behavior_prob behaviour_probability behavior_probability b b_prob mu action_prob "
-    "action_probs action_probability pscore propensity propensity_score logging_prob",
-    "target_prob": "target_probability pi pi_prob evaluation_prob eval_prob",
+    "behaviour_prob": "behavior_prob action_prob pscore propensity propensity_score b",
+    "target_prob": "pi eval_prob",
+    IGNORE: "",
 }
 ROLES = {role: names.split() for role, names in _USUAL.items()}
 FLAGS = ("terminated", "truncated", "done", "terminal")
 END_WORDS = {"terminate", "terminated", "terminal", "terminal state", "end", "done", "stop", "finish", "t"}
+_LIKE_AN_ENDING = re.compile(
+    r"termin|trunc|time_?(d_?)?(out|limit)|finish|abort|boundar|(^|_)(dones?|end(s|ed)?|last|final|over|cut(_?off)?|"
+    r"reset|stop(ped)?|capped|complete[d]?|term|eoe)(_|$)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +74,21 @@ def read_endings(sheet: Sheet) -> Endings | None:
     terminated = flags["terminated"] if "terminated" in flags else done & ~truncated
     marks_finished = "terminated" in flags or "done" in flags
     return Endings(terminated, (done | truncated) & ~terminated, marks_finished, tuple(notes))
+
+
+def like_endings(sheet: Sheet) -> list[str]:
+    """The columns with no role whose names suggest an ending. A role that the user left out accounts for its own."""
+    settled = {name_key(name) for role in ROLES if sheet.has(role) for name in sheet.title(role).split(",")}
+    settled |= {name_key(name) for role in FLAGS if sheet.is_left_out(role) for name in (role, *ROLES[role])}
+    words = {title: re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", title).lower() for title in sheet.raw.header}
+    return [title for title in words if name_key(title) not in settled and _LIKE_AN_ENDING.search(words[title])]
+
+
+def passed_over_flags(sheet: Sheet) -> Iterator[tuple[str, Flags]]:
+    """Those of them that hold only true and false."""
+    for title in like_endings(sheet):
+        with suppress(McexpError):
+            yield title, replace(sheet, chosen={"done": [title]}).flags("done")
 
 
 def _meaning_of_terminal(sheet: Sheet, flags: dict[str, Flags]) -> str:

@@ -1,91 +1,52 @@
-"""From a log to values: settle the cut episodes and the sampling, then replay."""
+"""From a log to an estimate: settle the sampling and the cut episodes, and refuse what cannot work."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
-from mcexp.arrays import Floats
 from mcexp.errors import McexpError
 from mcexp.files.labels import label_text
 from mcexp.files.messages import quoted
+from mcexp.learning.off_policy import GUESSING
+from mcexp.logs.estimate import Estimate, OfflineEstimate
 from mcexp.logs.log import UNKNOWN, Log
-from mcexp.logs.options import WEIGHTED, Options
-from mcexp.logs.replay import Averages, Entries, replay
-from mcexp.logs.spread import interval, spread_of
+from mcexp.logs.options import OFFLINE, WEIGHTED, Options
+from mcexp.logs.target import policy_by_pair
+from mcexp.offline.episodes import Episodes, Guess, Policy, Steps
 from mcexp.text import counted
 
-if TYPE_CHECKING:
-    from mcexp.logs.bootstrap import FixedPoint
-
 LEAVE_OUT = "--cut drop (leave cut episodes out) or --cut finished (count no later reward)"
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    log: Log
-    options: Options
-    states: Entries
-    v: Averages
-    fixed_point: "FixedPoint | None"
-
-    @property
-    def tails(self) -> Floats | None:
-        return self.fixed_point.tails if self.fixed_point else None
-
-    @cached_property
-    def pairs(self) -> Entries:
-        return Entries(self.log.pairs.of_step, len(self.log.pairs.state), are_pairs=True)
-
-    @cached_property
-    def q(self) -> Averages:
-        return replay(self.log, self.pairs, self.options, self.tails)
-
-    @cached_property
-    def effective_episodes(self) -> float:
-        """The effective sample size of the whole episodes' weights."""
-        visits = self._weighted(self.states, self.v).visits
-        weight, scale = visits.weight[visits.offsets[1:] - 1], visits.scale[visits.offsets[1:] - 1]
-        if not weight.any():
-            return 0.0
-        weight = np.ldexp(weight, scale - scale[weight > 0].max())
-        return float(weight.sum() ** 2 / np.square(weight).sum())
-
-    def statistics(self, of_pairs: bool) -> dict[str, np.ndarray]:
-        """Columns, with a row per entry."""
-        entries, averages = (self.pairs, self.q) if of_pairs else (self.states, self.v)
-        low = high = np.full(entries.count, np.nan)
-        if self.options.alpha is None:
-            spread = spread_of(averages)
-            with_tails = self.fixed_point.variance(entries, averages, self.v) if self.fixed_point else None
-            low, high = interval(averages.value, spread, with_tails)
-        columns = {"value": averages.value, "count": averages.count, "ci_low": low, "ci_high": high}
-        if self.options.sampling:
-            weighted = self._weighted(entries, averages)
-            columns["ess"] = (spread if weighted is averages else spread_of(weighted)).episodes
-        return columns
-
-    def _weighted(self, entries: Entries, averages: Averages) -> Averages:
-        """Unweighted estimators fold the ratios into their targets, so the weights take another pass."""
-        if self.options.sampling in WEIGHTED:
-            return averages
-        return replay(self.log, entries, replace(self.options, sampling="weighted", alpha=None))
+MODELLED = ("fitted_q", *GUESSING)  # they need the target's probability of each pair
+PLAIN_MEANS = (None, "ordinary", "per_decision")
 
 
 def estimate_from(log: Log, options: Options) -> Estimate:
     log, options = _with_sampling(log, options)
     log = _before_bootstrap(log, options)
-    states = Entries(log.state, len(log.states), are_pairs=False)
-    v = replay(log, states, options)
     if log.cut.any() and options.gamma > 0:
-        log = _with_usable_tails(log, v)
-        if (log.last != UNKNOWN).any():
-            from mcexp.logs.bootstrap import FixedPoint
+        log = _with_usable_tails(log, options)
+    _check_interval(log, options)
+    if options.sampling not in OFFLINE:
+        return Estimate(log, options)
+    estimate = OfflineEstimate(log, options, _episodes(log, options))
+    if (log.last != UNKNOWN).any() and np.isnan(estimate.values(estimate.states).value).all():
+        raise McexpError(
+            f"{log.name}: bootstrapping the cut episodes has no fixed point; use a lower gamma, or {LEAVE_OUT}"
+        )
+    return estimate
 
-            fixed_point = FixedPoint(log, states, v)
-            return Estimate(log, options, states, replay(log, states, options, fixed_point.tails), fixed_point)
-    return Estimate(log, options, states, v, None)
+
+def _episodes(log: Log, options: Options) -> Episodes:
+    pair, policy, q_hat = np.zeros(0, np.int32), Policy(np.zeros(0, np.int64), np.zeros(0)), None
+    if options.sampling in MODELLED:
+        pair, policy = log.pairs.of_step, policy_by_pair(log)
+    if log.q_hat is not None and log.v_hat is not None:
+        q_hat = Guess(np.zeros(len(policy.state)), log.v_hat)
+        q_hat.q[pair] = log.q_hat
+    ratio = np.zeros(0) if options.sampling == "fitted_q" else log.ratio
+    end, steps = len(log.states), Steps(log.offsets, log.state, pair, log.reward, ratio)
+    last_state = np.where(log.last == UNKNOWN, end, log.last).astype(np.int32)
+    return Episodes(steps, last_state, end, float(options.gamma), options.visit == "every", policy, q_hat)
 
 
 def _with_sampling(log: Log, options: Options) -> tuple[Log, Options]:
@@ -98,18 +59,29 @@ def _with_sampling(log: Log, options: Options) -> tuple[Log, Options]:
         if log.behaviour is not None:
             log = log.noting("No target policy was given, so these are the behaviour policy's own values.")
         return log, options
-    if log.behaviour is None:
+    if log.behaviour is None and options.sampling != "fitted_q":
         raise McexpError(
-            f"{log.name} has no behaviour probabilities to weigh the target's against; "
-            "name their column behaviour_prob, or use --column behaviour_prob=NAME"
+            f"{log.name} has no behaviour probabilities to weigh the target's against; name their column "
+            "behaviour_prob, use --column behaviour_prob=NAME, or choose --sampling fitted_q, which needs none"
         )
     options = replace(options, sampling=options.sampling or "weighted")
-    if options.alpha is not None and options.sampling in WEIGHTED:
+    if options.sampling in MODELLED and log.action is None:
+        raise McexpError(f"{options.sampling} sampling needs the actions, and {log.name} has no action column; add one")
+    if options.alpha is not None and options.sampling not in PLAIN_MEANS:
+        reason = "takes its step size from the weights" if options.sampling in WEIGHTED else "takes no step size"
         raise McexpError(
-            f"{options.sampling} sampling takes its step size from the weights; "
-            "leave alpha out, or choose ordinary or per_decision sampling"
+            f"{options.sampling} sampling {reason}; leave alpha out, or choose ordinary or per_decision sampling"
         )
     return log, options
+
+
+def _check_interval(log: Log, options: Options) -> None:
+    is_mean = options.sampling in PLAIN_MEANS or (options.sampling == "doubly_robust" and log.q_hat is not None)
+    if options.interval == "gaffke" and not (is_mean and options.visit == "first" and (log.last == UNKNOWN).all()):
+        raise McexpError(
+            "the gaffke interval holds for a plain mean of independent returns: first visits, no bootstrapped "
+            "episode, and no sampling but ordinary, per_decision, or doubly_robust with q_hat; use the abc interval"
+        )
 
 
 def _before_bootstrap(log: Log, options: Options) -> Log:
@@ -117,15 +89,21 @@ def _before_bootstrap(log: Log, options: Options) -> Log:
     if not log.cut.any() or options.cut not in ("drop", "finished"):
         return log
     if options.cut == "finished":
-        return replace(log, cut=np.zeros_like(log.cut)).noting(f"Took {cut} as finished.")
+        return replace(log, cut=np.zeros_like(log.cut), last=np.full_like(log.last, UNKNOWN)).noting(
+            f"Took {cut} as finished."
+        )
     if log.cut.all():
         raise McexpError(f"{log.name}: every episode is cut short, so --cut drop leaves none; choose another")
     return log.only(~log.cut).noting(f"Left out {cut}, which biases the values towards short episodes.")
 
 
-def _with_usable_tails(log: Log, v: Averages) -> Log:
-    unusable = log.cut & np.append(np.isnan(v.value), True)[log.last]
-    if unusable.any() and v.options.cut != "bootstrap_known":
+def _with_usable_tails(log: Log, options: Options) -> Log:
+    unknown = np.bincount(log.state, minlength=len(log.states)) == 0
+    if options.sampling in WEIGHTED:  # every return may have weight 0
+        uncut = Estimate(replace(log, last=np.full_like(log.last, UNKNOWN)), options)
+        unknown = np.isnan(uncut.values(uncut.states).value)
+    unusable = log.cut & np.append(unknown & (log.v_hat is None), True)[log.last]
+    if unusable.any() and options.cut != "bootstrap_known":
         episode = int(unusable.argmax())
         if log.last[episode] == UNKNOWN:
             problem = "is cut short, and its last state is not given; mark its ending, give that state, or choose"

@@ -6,10 +6,10 @@ import numpy as np
 
 from mcexp.errors import McexpError
 from mcexp.files.labels import label_text
-from mcexp.logs.estimation import Estimate
+from mcexp.logs.estimate import Estimate
 from mcexp.logs.frames import natural_order
 from mcexp.logs.log import UNKNOWN
-from mcexp.logs.options import WEIGHTED
+from mcexp.logs.options import OFFLINE, WEIGHTED
 from mcexp.logs.replay import Averages
 from mcexp.text import printable
 
@@ -19,6 +19,11 @@ MOST_TERMS = 16  # of one return; the middle of a longer sum is left out
 
 def explanation(estimate: Estimate) -> str:
     log = estimate.log
+    if estimate.options.sampling in OFFLINE:
+        raise McexpError(
+            f"{estimate.options.sampling} sampling is no average of logged returns, so it has no working to show; "
+            "leave explain out"
+        )
     if len(log.reward) > MOST_STEPS:
         raise McexpError(
             f"the working is shown for at most {MOST_STEPS:,} steps, and {log.name} has {len(log.reward):,}; "
@@ -27,12 +32,13 @@ def explanation(estimate: Estimate) -> str:
     states = [printable(label_text(state)) for state in log.states]
     actions = [printable(label_text(action)) for action in log.actions]
     order = natural_order(log.states)
-    blocks = [_working(estimate, estimate.v, state, f"V({states[state]})", states) for state in order]
+    v = estimate.averages(estimate.states)
+    blocks = [_working(estimate, v, state, f"V({states[state]})", states) for state in order]
     if log.action is not None:
-        pairs = log.pairs
+        pairs, q = log.pairs, estimate.averages(estimate.pairs)
         for pair in np.lexsort((natural_order(log.actions).argsort()[pairs.action], order.argsort()[pairs.state])):
             name = f"Q({states[pairs.state[pair]]}, {actions[pairs.action[pair]]})"
-            blocks.append(_working(estimate, estimate.q, pair, name, states))
+            blocks.append(_working(estimate, q, pair, name, states))
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
@@ -48,7 +54,7 @@ def _working(estimate: Estimate, averages: Averages, entry: int, name: str, stat
         weights = np.ldexp(visits.weight[own], visits.scale[own]) if options.sampling else np.ones(len(own))
     for visit, weight in zip(own, weights, strict=True):
         episode, step = averages.episode[visit], visits.step[visit]
-        working = _return(estimate, episode, step, weight, averages is not estimate.v, states)
+        working = _return(estimate, episode, step, weight, name.startswith("Q"), states)
         weighs = f", weight {_number(weight)}" if options.sampling in WEIGHTED else ""
         place = f"episode {printable(log.episode_name(episode))}, t={step - log.offsets[episode]}"
         result = _number(visits.target[visit])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mcexp.arrays import Indices
 from mcexp.files.labels import label_text
-from mcexp.logs.estimation import Estimate
+from mcexp.logs.estimate import Estimate
 
 MOST_Q_COLUMNS = 100
 MOST_Q_CELLS = 20_000_000
@@ -20,9 +20,9 @@ _DIGITS = re.compile(r"((?:(?<!\w)-)?\d+(?:\.\d+)?)")
 def state_frame(estimate: Estimate) -> pd.DataFrame:
     """A row per state. Where the log has actions: the greedy one, and a column `q_ACTION` for each."""
     log = estimate.log
-    columns: dict[str, Any] = {"state": _objects(log.states), **estimate.statistics(of_pairs=False)}
+    columns: dict[str, Any] = {"state": _objects(log.states), **estimate.statistics(estimate.states)}
     if log.action is not None:
-        pairs, q, actions = log.pairs, estimate.q.value, natural_order(log.actions)
+        pairs, q, actions = log.pairs, estimate.values(estimate.pairs).value, natural_order(log.actions)
         known = np.flatnonzero(~np.isnan(q))
         best_last = known[np.lexsort((-actions.argsort()[pairs.action[known]], q[known], pairs.state[known]))]
         best = best_last[np.diff(pairs.state[best_last], append=-1) != 0]
@@ -40,7 +40,7 @@ def pair_frame(estimate: Estimate) -> pd.DataFrame:
     log, pairs = estimate.log, estimate.log.pairs
     labels = {"state": _objects(log.states)[pairs.state], "action": _objects(log.actions)[pairs.action]}
     ranks = (natural_order(log.actions).argsort()[pairs.action], natural_order(log.states).argsort()[pairs.state])
-    return _frame(labels | estimate.statistics(of_pairs=True), np.lexsort(ranks))
+    return _frame(labels | estimate.statistics(estimate.pairs), np.lexsort(ranks))
 
 
 def with_text_labels(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,8 @@
-"""Logs with a row per episode, whose cells hold lists, as Minari's do."""
+"""Logs whose cells hold lists: a row is an episode, as in Minari, or any run of steps, as in RLlib."""
 
 import ast
 import json
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mcexp.arrays import Indices
+from mcexp.errors import McexpError
 from mcexp.files.cells import Column, cell_at, packed
 from mcexp.files.messages import quoted
 from mcexp.files.sheet import RawSheet, Sheet
-from mcexp.logs.columns import FLAGS, ROLES
+from mcexp.logs.columns import FLAGS, IGNORE, ROLES, like_endings
 
 
 def holds_lists(sheet: Sheet) -> bool:
@@ -25,7 +27,7 @@ def holds_lists(sheet: Sheet) -> bool:
         return True
     # d3rlpy keeps each step's reward in a list of one, but not its flags.
     flags = [cell_at(sheet.columns(role)[0], 0) for role in FLAGS if sheet.has(role)]
-    return not sheet.has("step") and all(map(_is_list, flags))
+    return (not sheet.has("step") or _is_list(cell_at(sheet.columns("step")[0], 0))) and all(map(_is_list, flags))
 
 
 def one_row_per_step(sheet: Sheet) -> Sheet:
@@ -37,10 +39,14 @@ def one_row_per_step(sheet: Sheet) -> Sheet:
     if not sheet.has("episode") and "id" in sheet.raw.header and "episode" not in sheet.chosen:
         sheet = replace(sheet, chosen={**sheet.chosen, "episode": ["id"]})
 
+    is_batch = sheet.has("episode") and _is_list(cell_at(sheet.columns("episode")[0], 0))
+    if is_batch:  # unless the list is one name of several parts
+        is_batch = np.array_equal(_flattened(sheet, "episode", sheet.columns("episode")[0])[1], lengths)
+
     columns: dict[str, list[Column]] = {}
-    for role in filter(sheet.has, ROLES):
+    for role in filter(sheet.has, (role for role in ROLES if role != IGNORE)):
         for column in sheet.columns(role):
-            if role != "episode" and _is_list(cell_at(column, 0), or_dict=True):
+            if (is_batch or role != "episode") and _is_list(cell_at(column, 0), or_dict=True):
                 cells, sizes = _flattened(sheet, role, column, lengths)
                 _check_sizes(sheet, role, sizes, lengths)
                 places = (sizes.cumsum() - sizes)[row] + step
@@ -49,23 +55,34 @@ def one_row_per_step(sheet: Sheet) -> Sheet:
                     columns.setdefault("next_state", []).append(_taken(cells, following))
             elif role == "step":
                 continue  # the episode's length
-            elif role == "state" and lengths.max() > 1:
+            elif role in ("state", "next_state") and (is_batch or (role == "state" and lengths.max() > 1)):
                 raise sheet.error(
                     lengths.argmax(),
-                    f"column {quoted(sheet.title(role))} has one entry for several rewards; "
+                    f"column {quoted(sheet.title(role))} has one entry for several steps; "
                     "save a list of the states, unpacked (in RLlib: output_compress_columns=[])",
                 )
             else:  # one value for the episode; a flag belongs to its last step
                 cells, places = column, np.where((role in FLAGS) & (step + 1 < lengths[row]), -1, row)
             columns.setdefault(role, []).append(_taken(cells, places))
-    columns.setdefault("step", [pa.chunked_array([step])])
+    if not is_batch:
+        columns.setdefault("step", [pa.chunked_array([step])])
+    others = {}
+    for title in like_endings(sheet):  # for the check that no ending was passed over
+        with suppress(McexpError):
+            (column,) = replace(sheet, chosen={"done": [title]}).columns("done")
+            others[title] = _taken(column, np.where(step + 1 < lengths[row], -1, row))
+            if _is_list(cell_at(column, 0)):
+                cells, sizes = _flattened(replace(sheet, chosen={"done": [title]}), "done", column)
+                others[title] = _taken(cells, np.where(step < sizes[row], (sizes.cumsum() - sizes)[row] + step, -1))
 
     header, chosen = [], {}
     for role, parts in columns.items():
         title = sheet.title(role) if sheet.has(role) else role
         chosen[role] = [title] if len(parts) == 1 else [f"{role} {place + 1}" for place in range(len(parts))]
         header += chosen[role]
-    raw = RawSheet(header, list(chain(*columns.values())).__getitem__, np.asarray(sheet.raw.rows)[row])
+    raw = RawSheet(
+        [*header, *others], [*chain(*columns.values(), others.values())].__getitem__, np.asarray(sheet.raw.rows)[row]
+    )
     return replace(sheet, raw=raw, chosen=chosen)
 
 

@@ -1,7 +1,7 @@
 """Logged episodes, checked and in order, whatever form they came in."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -45,6 +45,11 @@ class Log:
     row: Callable[[int], int]  # of a step, in the file
     episode_name: Callable[[int], str]
     notes: tuple[str, ...] = ()
+    roles: Mapping[str, str] = field(default_factory=dict)  # the column that played each
+
+    # A guess at the target's values, if one was given
+    q_hat: Floats | None = None  # per step
+    v_hat: Floats | None = None  # per state
 
     @property
     def n_episodes(self) -> int:
@@ -71,6 +76,9 @@ class Log:
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
+    def too_large(self, mend: str) -> McexpError:
+        return McexpError(f"{self.name}: the returns are too large for a floating-point number; {mend}")
+
     def error_at_end(self, episode: int, problem: str) -> McexpError:
         row = self.row(self.offsets[episode + 1] - 1)
         return McexpError(f"{self.name}, row {row}: episode {self.episode_name(episode)} {problem}")
@@ -87,6 +95,7 @@ class Log:
             reward=self.reward[steps],
             behaviour=None if self.behaviour is None else self.behaviour[steps],
             target=None if self.target is None else self.target[steps],
+            q_hat=None if self.q_hat is None else self.q_hat[steps],
             cut=self.cut[kept],
             last=self.last[kept],
             row=lambda step: self.row(steps[step]),

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from mcexp.bounds import Discount, Share
-from mcexp.learning.off_policy import Sampling
+from mcexp.errors import McexpError
+from mcexp.learning.off_policy import Offline, Sampling
 from mcexp.schema import arguments, checked
+from mcexp.stats.choices import IntervalName
 
 Visit = Literal["first", "every"]
 Cut = Literal["bootstrap", "bootstrap_known", "drop", "finished"]
 Learn = Literal["v", "q"]
-VISITS, SAMPLINGS, CUTS, LEARNS = map(get_args, (Visit, Sampling, Cut, Learn))
+VISITS, SAMPLINGS, OFFLINE, CUTS, LEARNS = map(get_args, (Visit, Sampling, Offline, Cut, Learn))
 WEIGHTED = ("weighted", "discounting_aware")
+ALL = "all"  # in place of a sampling: compare them
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,14 @@ class Options:
     sampling: Sampling | None = None  # None: on-policy, or weighted once there is a target
     cut: Cut | None = None  # None: bootstrap, and refuse to guess whether an episode was cut
     learn: Learn = "v"
+    interval: IntervalName = "abc"
+    bounds: tuple[float, float] | None = None  # of a return
 
 
 def estimate_options(**given: object) -> Options:
-    return Options(**checked(given, arguments(Options), ""))
+    options = Options(**checked(given, arguments(Options), ""))
+    if options.bounds and options.bounds[0] >= options.bounds[1]:
+        raise McexpError(f"the bounds must be two numbers, the lower first, not {options.bounds}")
+    if options.interval == "gaffke" and not options.bounds:
+        raise McexpError("the gaffke interval needs the least and the most that a return can be; give --bounds")
+    return options

@@ -42,7 +42,9 @@ def find_order(sheet: Sheet, ends: Flags | None) -> Order:
         order = _by_episode(sheet, sheet.keys("episode"), steps)
     elif ends is None and steps is None:
         mend = sheet.mend("episode", "add an episode, step or done column")
-        raise McexpError(f"{sheet.name}: no column tells where an episode ends; {mend}")
+        raise McexpError(
+            f"{sheet.name}: no column tells where an episode ends; {mend}; if each row is one, use --bandit"
+        )
     else:
         breaks = np.zeros(len(sheet) - 1, bool) if ends is None else ends[:-1]
         if steps is not None:

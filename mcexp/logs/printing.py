@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from mcexp.logs.estimation import Estimate
+from mcexp.logs.estimate import Estimate, OfflineEstimate
 from mcexp.logs.frames import with_text_labels
+from mcexp.logs.log import Log
+from mcexp.logs.options import Options
+from mcexp.stats.choices import INTERVALS
 from mcexp.text import counted, csv_text, printable
 
 MOST_ROWS = 1000
 MOST_ACTIONS = 12
+WORTH_A_NOTE = 0.0005
 
 
-def headline(estimate: Estimate) -> str:
-    log, options = estimate.log, estimate.options
-    choices = [f"{options.visit} visit", f"gamma {options.gamma:g}"]
+def headline(log: Log, options: Options) -> str:
+    choices = [f"{options.visit} visit"] * (options.sampling != "fitted_q") + [f"gamma {options.gamma:g}"]
     choices += [f"alpha {options.alpha:g}"] if options.alpha is not None else []
     choices += [f"{options.sampling} sampling"] if options.sampling else []
     size = f"{counted(log.n_episodes, 'episode')}, {counted(len(log.reward), 'step')}"
@@ -25,20 +28,37 @@ def headline(estimate: Estimate) -> str:
 
 def notes(estimate: Estimate, frame: pd.DataFrame) -> list[str]:
     """What a reader must know beside the numbers."""
-    lines = list(estimate.log.notes)
-    if estimate.options.sampling:
+    log, options, start = estimate.log, estimate.options, estimate.start
+    within = "" if np.isnan(start["ci_low"]) else f", within [{_cell(start['ci_low'])}, {_cell(start['ci_high'])}]"
+    lines = list(log.notes)
+    if estimate.is_weighed:
         lines.append(
-            f"Effective sample size (ess): {estimate.effective_episodes:,.1f} of "
-            f"{counted(estimate.log.n_episodes, 'episode')}."
+            f"Effective sample size (ess): {estimate.effective_episodes:,.1f} of {counted(log.n_episodes, 'episode')}."
         )
     if "greedy_action" in frame and frame.columns[-1] == "greedy_action":
         lines.append("The actions are too many for a column each; --learn q lists their values.")
-    if frame["value"].hasnans:
+    if frame["value"].hasnans and options.sampling == "fitted_q":
+        lines.append("A value is missing where the logged steps lead the target into a loop that never ends.")
+    elif frame["value"].hasnans:
         lines.append("A value is missing where the target policy could have made none of the logged returns.")
-    if estimate.options.alpha is not None:
+    if options.alpha is not None:
         lines.append("With alpha, values start from 0, favour later episodes, and have no interval.")
     elif frame["ci_low"][frame["value"].notna()].hasnans:
         lines.append("An interval is missing where one episode decides the value, or no spread was observed.")
+    return [*lines, f"The value over the log's starts is {_cell(start['value'])}{within}.", *method_notes(estimate)]
+
+
+def method_notes(estimate: Estimate) -> list[str]:
+    log, options, lines = estimate.log, estimate.options, []
+    if isinstance(estimate, OfflineEstimate) and (share := estimate.untried_share) >= WORTH_A_NOTE:
+        lines.append(
+            f"With probability {share:.1%} the target comes to an action that the log never tried in that state. "
+            "Fitted Q counts no reward from there on."
+        )
+    if options.alpha is None:
+        lines.append(f"Intervals are 95% {INTERVALS[options.interval]} intervals, over whole episodes.")
+    if log.roles:
+        lines.append(f"Columns: {', '.join(f'{role}={printable(title)}' for role, title in log.roles.items())}.")
     return lines
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcexp.errors import McexpError
 from mcexp.files.formats import parse_sheet
 from mcexp.files.messages import listed, quoted
-from mcexp.files.opening import reading
+from mcexp.files.opening import SHEET_FORMATS, known_suffix, reading
 from mcexp.files.sheet import Chosen, Sheet, name_key
+from mcexp.logs import libraries
 from mcexp.logs.arrows import arrow_sheet
 from mcexp.logs.assembly import assemble
-from mcexp.logs.columns import ROLES, with_implied_columns
+from mcexp.logs.columns import FLAGS, IGNORE, ROLES, with_implied_columns
 from mcexp.logs.lists import holds_lists, one_row_per_step
 from mcexp.logs.log import Log
 
@@ -26,27 +26,40 @@ def read_log(
     source: "bytes | pd.DataFrame",
     name: str,
     columns: Columns | None = None,
-    *,
     sheet_name: str | None = None,
     terminal_states: Sequence[str] = (),
+    *,
     guess_cuts: bool = False,
+    bandit: bool = False,
 ) -> Log:
-    """`columns` maps a role to the column that plays it, to several, or to None to leave the role out."""
+    """`columns` maps a role to the column that plays it, to several, or to None to leave the role out.
+
+    In a `bandit` log, each row is an episode.
+    """
     chosen = _chosen(columns or {})
-    suffix = Path(name).suffix.lower()
+    suffix = known_suffix(name, [*SHEET_FORMATS, ".npz"]) if isinstance(source, bytes) else ""
     if sheet_name is not None and suffix != ".xlsx":
         raise McexpError(f"{name} is no workbook, so it has no sheet {sheet_name!r}; leave the sheet out")
     if isinstance(source, bytes) and suffix == ".txt":
-        if any(chosen.values()):
+        if any(chosen.values()) or bandit:
             raise McexpError(f"{name} is read as arrow notation, which has no columns; if it is a table, name it .csv")
         with reading(name):
-            sheet = arrow_sheet(source.decode("utf-8-sig"), name)
+            return assemble(arrow_sheet(source.decode("utf-8-sig"), name), terminal_states, guess_cuts)
+    option = "--column {role}=NAME" if isinstance(source, bytes) else "columns={{{role!r}: NAME}}"
+    if isinstance(source, bytes) and suffix == ".npz":
+        sheet = libraries.array_sheet(source, name, chosen, option)
     else:
-        option = "--column {role}=NAME" if isinstance(source, bytes) else "columns={{{role!r}: NAME}}"
-        sheet = with_implied_columns(_split_names(parse_sheet(source, name, ROLES, chosen, option, sheet_name)))
-        if holds_lists(sheet):
-            sheet = one_row_per_step(sheet)
-    return assemble(sheet, terminal_states, guess_cuts)
+        sheet = libraries.with_one_policy(parse_sheet(source, name, ROLES, chosen, option, sheet_name))
+    sheet = with_implied_columns(_split_names(sheet))
+    if libraries.is_open_bandit(sheet):
+        sheet, bandit = libraries.with_open_bandit_roles(sheet), True
+    roles = {role: sheet.title(role) for role in ROLES if role != IGNORE and sheet.has(role)}
+    if bandit:
+        sheet = replace(sheet, chosen={**sheet.chosen, **dict.fromkeys(("episode", "step", "next_state", *FLAGS), ())})
+        roles = {role: title for role, title in roles.items() if sheet.has(role)}
+    elif holds_lists(sheet):
+        sheet = one_row_per_step(sheet)
+    return replace(assemble(sheet, terminal_states, guess_cuts, bandit), roles=roles)
 
 
 def _chosen(columns: Columns) -> Chosen:

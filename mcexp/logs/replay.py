@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mcexp.arrays import Floats, Indices
 from mcexp.engine.adapters import adapter, settings_of
+from mcexp.engine.compile.on_demand import read_only
 from mcexp.engine.compile.primitives import borrow
 from mcexp.engine.episode import as_episode, buffer_of, empty_buffers, note_visit
 from mcexp.engine.part import Part
@@ -20,19 +21,11 @@ from mcexp.errors import McexpError
 from mcexp.learning import monte_carlo, off_policy, step_sizes
 from mcexp.logs.log import UNKNOWN, Log
 from mcexp.logs.options import WEIGHTED, Options
+from mcexp.offline.episodes import Entries, Errors, errors_of_mean
 
 COMPILE_FROM = 20_000  # steps; below this, plain Python finishes before Numba has loaded
 RULE: Any = None  # given their values for each replay
 STEP_SIZE: Any = None
-
-
-@dataclass(frozen=True, eq=False)
-class Entries:
-    """What is averaged: states for V, or the log's state-action pairs for Q."""
-
-    of_step: Indices
-    count: int
-    are_pairs: bool
 
 
 class Steps(NamedTuple):
@@ -78,15 +71,21 @@ class Averages:
         """How much of each visit's target is left in the final value."""
         entry, alpha = self.visits.entry, self.options.alpha
         if len(self.totals):
-            total, scale = self.totals[:, entry]
-            weight = np.ldexp(self.visits.weight, self.visits.scale - scale.astype(np.int32))
-            return np.divide(weight, total, out=weight, where=total > 0)
+            (total, scale), weight = self.totals, self.visits.weight
+            if scale.any() or self.visits.scale.any():
+                weight = np.ldexp(weight, self.visits.scale - scale.astype(np.int32)[entry])
+            share = np.where(total > 0, total, 1.0)[entry]
+            return np.divide(weight, share, out=share)
         if alpha is None:
             return (1 / np.maximum(self.updates, 1))[entry]
         order = np.argsort(entry, kind="stable")
         later = np.empty(len(entry))
         later[order] = self.updates.cumsum()[entry[order]] - np.arange(1, len(entry) + 1)
         return alpha * (1 - alpha) ** later
+
+    def errors(self) -> Errors:
+        visits = self.visits
+        return errors_of_mean(visits.offsets, visits.entry, self.share, visits.target, np.nan_to_num(self.value))
 
 
 def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = None) -> Averages:
@@ -116,12 +115,12 @@ def replay(log: Log, entries: Entries, options: Options, tails: Floats | None = 
 
     ratio = log.ratio if options.sampling else np.zeros(0)
     logged: list[NDArray[Any]] = [log.offsets, entries.of_step, log.reward, ratio, last_row.astype(np.int32)]
-    steps = Steps._make(map(_read_only, logged))
+    steps = Steps._make(map(read_only, logged))
     visits = _room_for_visits(steps)
     buffers = empty_buffers(1, int(np.diff(log.offsets).max()), (end + 1, 1))
     inputs = (steps, visits, memory, shared, buffers, settings_of(step_size))
     try:
-        run(_replay, parts, len(log.reward), inputs, entries.are_pairs, options.visit == "every")
+        run(_replay, parts, len(log.reward), inputs, entries.are_pairs, entries.every_visit)
     except OverflowError:
         raise _too_large(log, options) from None
 
@@ -156,13 +155,6 @@ def _room_for_visits(steps: Steps) -> Visits:
     )
 
 
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Arrow's arrays are read-only and NumPy's are not; Numba would compile once for each mixture."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
 def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
     steps, visits, memory, shared, buffers, step_size_settings = borrow(inputs)
     agent = agent_of(memory, 0, shared, False, learns_q, STEP_SIZE, step_size_settings)
@@ -191,5 +183,4 @@ def _replay(inputs: Any, learns_q: bool, every_visit: bool) -> None:
 
 def _too_large(log: Log, options: Options) -> McexpError:
     unweighted = options.sampling and options.sampling not in WEIGHTED
-    mend = "choose weighted sampling" if unweighted else "scale the rewards down"
-    return McexpError(f"{log.name}: the returns are too large for a floating-point number; {mend}")
+    return log.too_large("choose weighted sampling" if unweighted else "scale the rewards down")

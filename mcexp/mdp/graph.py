@@ -23,6 +23,11 @@ def distance(model: Model, allowed: Flags, goal: Flags, *, or_end: bool = False)
     return _spread(successor, origin, ~np.append(goal, or_end))[:-1]
 
 
+def leads_to(origin: Indices, successor: Indices, goal: Flags) -> Flags:
+    """The nodes of any graph from which its edges reach `goal`."""
+    return _spread(successor, origin, ~goal) >= 0
+
+
 def endless(model: Model, allowed: Flags, exits: Flags | None = None) -> Flags:
     """The states from which neither the end nor any of `exits` can be reached."""
     goal = model.terminal if exits is None else model.terminal | exits

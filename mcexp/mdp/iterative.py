@@ -38,7 +38,7 @@ def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: F
             size = abs(residual).max()
             if size == 0:
                 return v
-            step = _bicgstab(lambda x: matrix @ guide(x), residual / size)
+            step = bicgstab(lambda x: matrix @ guide(x), residual / size)
             if step is None:
                 return None
             step = size * guide(step)
@@ -57,7 +57,7 @@ def iterate(row: NDArray, column: NDArray, weight: Floats, leak: Floats, gain: F
     return v
 
 
-def _bicgstab(times: Operator, b: Floats) -> Floats | None:
+def bicgstab(times: Operator, b: Floats) -> Floats | None:
     """BiCGSTAB. SciPy's calls BLAS, whose threads crawl on a busy machine and change the sums."""
     shadow = np.random.default_rng(0).random(len(b))  # b itself, if sparse, breaks the method down
     x, residual, direction = np.zeros(len(b)), b, b

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mcexp.arrays import Floats
+from mcexp.arrays import Floats, Indices
 from mcexp.errors import McexpError
 from mcexp.jit import kernel
 from mcexp.mdp.model import Model
@@ -27,7 +27,15 @@ def chain_values(model: Model, policy: Floats, reward: Floats, gamma: float) -> 
     gain = (policy * reward).sum(axis=1)
 
     moves = (weight > 0) & ~ends & (model.successor != model.origin)
-    row, column, weight = model.origin[moves], model.successor[moves], gamma * weight[moves]
+    return solve_chain(model.origin[moves], model.successor[moves], gamma * weight[moves], leak, gain)
+
+
+def solve_chain(row: Indices, column: Indices, weight: Floats, leak: Floats, gain: Floats) -> Floats:
+    """v(s) = gain + the sum of weight v(column) over row s. The moves are in order of row, and leave their state.
+
+    `leak` is what a state's weights, with that of staying, lack of 1.
+    """
+    n, column = len(gain), column.astype(np.int32, copy=False)
     offsets = np.searchsorted(row, np.arange(n + 1))
 
     def eliminated(work: int, entries: int) -> Floats | None:

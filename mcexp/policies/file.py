@@ -12,7 +12,7 @@ from mcexp.files.labels import LabelFinder
 from mcexp.files.messages import about
 from mcexp.files.numpy_files import NUMPY_SUFFIXES
 from mcexp.files.opening import known_suffix, read_bytes
-from mcexp.mdp.model import evenly
+from mcexp.mdp.model import Model, evenly
 from mcexp.mdp.task import Task
 
 
@@ -22,6 +22,8 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
     entries[: len(task.states)] = read_policy(Path(path), task.states, task.actions)
     legal = task.legal
     given = ~np.isnan(entries).all(axis=1) & legal.any(axis=1)
+    if not greedy:  # a row of zeros, as terminal states often have, says nothing
+        given &= np.nan_to_num(entries).any(axis=1)
     with about(path):
         weights = _greedy(entries, legal) if greedy else np.nan_to_num(entries)
         _check(task, weights, given)
@@ -32,6 +34,7 @@ def from_file(task: Task, path: Path, greedy: bool = False, fill: bool = False) 
             from mcexp.mdp.graph import reachable
 
             missing &= reachable(task.model, policy > 0)
+            missing[missing] = [_offers_choice(task.model, state) for state in np.flatnonzero(missing).tolist()]
         if missing.any():
             raise McexpError(
                 f"{task.name_state(int(missing.argmax()))} has no action; add it, or set the policy's "
@@ -68,6 +71,14 @@ def read_policy(
                 raise McexpError("this state and action were given above; keep one of the two")
             entries[row, column] = number
     return entries
+
+
+def _offers_choice(model: Model, state: int) -> bool:
+    """Whether its actions differ in what they do, as those of an absorbing state do not."""
+    pairs = state * model.n_actions + np.flatnonzero(model.legal[state])
+    columns = model.successor, model.probability, model.reward, model.reward_noise
+    outcomes = {tuple(column[model.offsets[p] : model.offsets[p + 1]].tobytes() for column in columns) for p in pairs}
+    return len(outcomes) > 1
 
 
 def _greedy(values: Floats, legal: Flags) -> Floats:

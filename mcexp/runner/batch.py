@@ -16,6 +16,7 @@ from mcexp.mdp.task import Live
 from mcexp.result import Batch, prefixed, under
 from mcexp.runner.experiment import Experiment
 from mcexp.runner.learned import Learned
+from mcexp.runner.logging_trials import LoggingTrials
 from mcexp.runner.measuring import Measurer
 from mcexp.runner.pace import Pace
 from mcexp.runner.recorder import Recorder
@@ -54,7 +55,8 @@ class Cohort:
         if isinstance(world, Live):
             self._environment = cleanup.enter_context(closing(world.make(first_seed(seeds))))
             self._twin = cleanup.enter_context(closing(world.twin(self._environment) if world.twin else world.make()))
-        self._running = Trials(program, seeds, self._environment, instances=instances if experiment.draw else ())
+        kind = LoggingTrials if program.method.update.is_offline else Trials
+        self._running = kind(program, seeds, self._environment, instances=instances if experiment.draw else ())
         self._learned = Learned(
             self._running, experiment.offers("acting", "occupancy") and "probability" in program.actor
         )

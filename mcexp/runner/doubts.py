@@ -40,12 +40,17 @@ def doubts(experiment: Experiment, trials: Batch) -> Iterator[str]:
         yield f"{name} never writes agent.q, so only its play is measured; define {name}_{companion} to score it."
     for name, need in experiment.left_out.items():
         yield f"The metric {name} is left out, since it needs {need}."
-    if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and method.goal == "prediction":
+    if (sizes := trials.get(CURVE + "effective_sample_size")) is not None and _rests_on_weights(experiment):
         size = np.median(sizes[:, -1])
         if size < min(FEW_EFFECTIVE_EPISODES, np.median(episodes.sum(axis=1)) / 2):
             yield f"The effective sample size is only {size:.1f} episodes; use a behaviour closer to the policy."
     if isinstance(world := experiment.program.task.dynamics, Live) and world.advice:
         yield f"This environment was stepped in Python and scored by rollouts; {world.advice}."
+
+
+def _rests_on_weights(experiment: Experiment) -> bool:
+    method = experiment.program.method
+    return method.goal == "prediction" and method.update.function not in (off_policy.fitted_q, off_policy.marginalised)
 
 
 def _overflowed(trials: Batch) -> NDArray[np.bool_]:

@@ -7,6 +7,7 @@ from mcexp.arrays import Floats
 from mcexp.engine.program import Program, Trials
 from mcexp.engine.tally import updates
 from mcexp.result import Batch
+from mcexp.runner.logging_trials import LoggingTrials
 from mcexp.runner.table_scores import follow_greedy
 
 NOT_KNOWN = -2
@@ -38,6 +39,8 @@ class Learned:
 
     def update(self) -> None:
         method, memory = self._method, self._running.memory
+        if isinstance(self._running, LoggingTrials):
+            self._running.estimate()
         if method.is_greedy:
             follow_greedy(memory.greedy, memory.best, memory.n_best, self._known, self._weights[:, 0], self.changed)
         elif method.goal == "prediction" and (self.policies is None or self._running.masks):

@@ -1,9 +1,11 @@
 """How much memory a run takes, so that one that cannot fit is refused before it starts."""
 
-from math import prod
+from math import inf, prod
 
 from mcexp.engine.program import Program
 from mcexp.errors import McexpError
+from mcexp.mdp.occupancy import pair_visits
+from mcexp.runner.logging_trials import BYTES_A_STEP, BYTES_AT_WORK, MOST_STEPS, TOO_MANY
 from mcexp.runner.memory import usable_memory
 
 PER_STEP = 56  # bytes of an episode's buffer
@@ -20,7 +22,18 @@ def working_bytes(program: Program) -> int:
     task = program.task
     numbers = sum(prod(table.size) for table in program.tables.values()) + _policy_numbers(program)
     own_model = PER_DRAWN_TASK + PER_DRAWN_OUTCOME * len(task.model.reward) if task.model and program.drawn else 0
-    return PER_STEP * task.max_steps + PER_WORKING_ENTRY * task.legal.size + COPIES * PER_NUMBER * numbers + own_model
+    tables = PER_WORKING_ENTRY * task.legal.size + COPIES * PER_NUMBER * numbers
+    return PER_STEP * task.max_steps + tables + own_model + BYTES_A_STEP * _kept_steps(program)
+
+
+def _kept_steps(program: Program) -> int:
+    """About how many steps a trial keeps. Without a model there is no telling, so the limit is assumed."""
+    task, method, budget = program.task, program.method, program.budget
+    if not method.update.is_offline or method.behaviour is None:
+        return 0
+    if not task.model or budget.steps < inf:
+        return int(min(budget.steps, budget.episodes * task.max_steps, MOST_STEPS if not task.model else inf))
+    return int(budget.episodes * pair_visits(task.model, method.behaviour, 1.0, task.max_steps).sum())
 
 
 def snapshot_bytes(program: Program) -> int:
@@ -53,7 +66,10 @@ def check_memory(program: Program, trials: int, checkpoints: int, workers: int, 
     table, kept = _large_table(program), PER_KEPT_ENTRY * program.task.legal.size + COPIES * _kept_bytes(program)
     timed = any("time" in shape.axes for part in program.parts.values() for shape in part.tables.values())
     snapshot = snapshots * COPIES * snapshot_bytes(program)
+    if (steps := _kept_steps(program)) > MOST_STEPS:
+        raise McexpError(f"a trial would take about {steps:,} steps, but {TOO_MANY}")
     needs = {
+        "workers or episodes": min(workers, trials) * steps * BYTES_AT_WORK,
         f"trials{' or env.max_steps' * timed}, or use a smaller model{table}": trials * kept,
         "trials or checkpoints": trials * checkpoints * PER_CHECKPOINT,
         f"workers or env.max_steps{table}": min(workers, trials) * working_bytes(program),

@@ -57,7 +57,11 @@ def _of_samples(samples: Floats, method: IntervalName, bounds: Bounds) -> Interv
 
 def _student(samples: Floats, acceleration: Floats | float = 0.0) -> Ends:
     n = samples.shape[1]
-    mean, error = samples.mean(axis=1), samples.std(axis=1, ddof=1) / np.sqrt(n)
+    return accelerated(samples.mean(axis=1), samples.std(axis=1, ddof=1) / np.sqrt(n), n, acceleration)
+
+
+def accelerated(mean: Floats, error: Floats, n: Floats | int, acceleration: Floats | float) -> Ends:
+    """The ABC interval with Student's quantile, from the standard error. With no acceleration, it is Student's."""
     low, high = (acceleration + stdtrit(n - 1, share) for share in (TAIL, 1 - TAIL))
     return mean + error * low / (1 - acceleration * low) ** 2, mean + error * high / (1 - acceleration * high) ** 2
 
@@ -73,7 +77,11 @@ def _abc(samples: Floats) -> Ends:
 def _clopper_pearson(samples: Floats) -> Ends:
     least, span = samples[:, 0], samples[:, -1] - samples[:, 0]
     above = (samples > (least + span / 2)[:, None]).sum(axis=1)
-    below = samples.shape[1] - above
+    return clopper_pearson(least, span, above, samples.shape[1] - above)
+
+
+def clopper_pearson(least: Floats, span: Floats, above: Floats, below: Floats) -> Ends:
+    """Of the mean of values of which `below` are `least`, and `above` are `least + span`."""
     return least + span * betaincinv(above, below + 1, TAIL), least + span * betaincinv(above + 1, below, 1 - TAIL)
 
 

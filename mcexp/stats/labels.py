@@ -23,6 +23,7 @@ GROUPS = (
     "behaviour",
     "features",
     "start_weights",
+    "q_hat",
 )
 BARE = ("env", "algorithm")  # their options' names need no introduction
 LAST = ("checkpoints", "spacing", "version", "code")

@@ -11,6 +11,8 @@ import pandas as pd
 
 import mcexp
 from benchmarks.measure import Row, cpu_seconds, process
+from benchmarks.peers import estimators
+from mcexp.logs.options import OFFLINE
 
 STEPS = 10_000_000
 COPIES = 2000  # of one state, each with episodes of its own: as many independent intervals
@@ -22,7 +24,7 @@ def rows() -> Iterator[Row]:
     yield from coverage()
 
 
-def write_log(path: str, steps: int) -> None:
+def write_log(path: str, steps: int, off_policy: bool = False) -> None:
     """Episodes of 20 steps on average, over 500 states and 4 actions."""
     rng = np.random.default_rng(0)
     starts = np.append(True, rng.random(steps - 1) < 1 / 20)
@@ -34,6 +36,8 @@ def write_log(path: str, steps: int) -> None:
         "action": rng.integers(4, size=steps),
         "reward": rng.normal(size=steps).round(2),
     }
+    if off_policy:
+        columns |= {"behaviour_prob": 0.25, "target_prob": np.array([0.2, 0.2, 0.3, 0.3])[columns["action"]]}
     pd.DataFrame(columns).to_parquet(path)
 
 
@@ -70,6 +74,8 @@ def speed(folder: Path) -> Iterator[Row]:
         detail=f"{ours.cpu:.2f} s against {theirs.cpu:.2f} s of CPU",
     )
 
+    yield from off_policy(folder, command)
+
     found, expected = mcexp.estimate(small), with_pandas(small)
     np.testing.assert_allclose(found[["value", "count", "q_0", "q_3"]], expected[["mean", "count", 0, 3]], atol=1e-9)
     tenth, whole = (min(cpu_seconds(lambda p=path: mcexp.estimate(p)) for _ in range(3)) for path in (small, large))
@@ -82,6 +88,37 @@ def speed(folder: Path) -> Iterator[Row]:
         detail=f"{whole:.2f} s against {pandas:.2f} s of CPU",
     )
     yield Row("estimate: ten times the steps", whole / tenth, "x", at_most=13)
+
+
+def off_policy(folder: Path, command: list) -> Iterator[Row]:
+    large, small = folder / "explored.parquet", folder / "glimpse.parquet"
+    for path, steps in ((large, STEPS), (small, STEPS // 100)):
+        process(as_command(write_log, str(path), steps, True), folder)
+    for name in OFFLINE:
+        words = [*command, "--gamma", str(estimators.GAMMA), "--sampling", name]
+        process([*words, small], folder)  # compiles
+        ours, theirs = (
+            process([*words, large], folder),
+            process([sys.executable, estimators.__file__, name, large], folder),
+        )
+        detail = f"{ours.cpu:.2f} s against {theirs.cpu:.2f} s of CPU"
+        yield Row(
+            f"`{name}`, 10M steps: the command / a pandas script",
+            ours.cpu / theirs.cpu,
+            "x",
+            at_most=0.5,
+            detail=detail,
+        )
+        yield Row(
+            f"`{name}`, 10M steps: peak memory",
+            ours.peak_mb,
+            "MB",
+            at_most=2000,
+            detail=f"pandas {theirs.peak_mb:.0f} MB",
+        )
+    for name in OFFLINE:
+        found = mcexp.estimate(small, gamma=estimators.GAMMA, sampling=name)["value"]
+        np.testing.assert_allclose(found, getattr(estimators, name)(estimators.read(small)), atol=1e-6)
 
 
 def coverage() -> Iterator[Row]:

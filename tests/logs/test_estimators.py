@@ -11,7 +11,8 @@ import pytest
 
 import mcexp
 from mcexp import McexpError
-from mcexp.logs import bootstrap, replay
+from mcexp.logs import replay
+from mcexp.offline import groups
 
 SAMPLINGS = [None, "ordinary", "weighted", "per_decision", "discounting_aware"]
 HEADER = "episode,state,action,reward,behaviour_prob,target_prob\n"
@@ -139,7 +140,7 @@ def test_the_fixed_point_with_nearly_every_episode_cut(values):
 
 @pytest.mark.parametrize("mixes", [False, True])
 def test_large_systems_of_cut_episodes(monkeypatch, mixes):
-    monkeypatch.setattr(bootstrap, "FACTORISE_UP_TO", 10)
+    monkeypatch.setattr(groups, "FACTORISE_UP_TO", 10)
     n, rng = 1500, np.random.default_rng(0)
     state = np.arange(n).repeat(2)
     following = rng.integers(n, size=2 * n) if mixes else (state + 1) % n

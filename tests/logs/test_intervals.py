@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import mcexp
+from mcexp.stats.intervals import mean_interval
 
 
 def interval(estimate, text, **options):
@@ -26,9 +27,26 @@ def test_two_valued_returns_get_the_exact_interval(estimate, wins):
     assert interval(estimate, text) == pytest.approx([2 * exact.low - 1, 2 * exact.high - 1])
 
 
-def test_few_returns_get_students_interval(estimate):
-    text = "".join(f"A+{g} -> end\n" for g in (1, 2, 6))
-    assert interval(estimate, text) == pytest.approx(stats.ttest_1samp([1, 2, 6], 0).confidence_interval())
+@pytest.mark.parametrize("name", ["abc", "student", "percentile", "bca", "gaffke"])
+def test_first_visits_get_the_interval_of_their_returns(estimate, name):
+    returns = np.random.default_rng(0).exponential(size=30).round(3)
+    found = interval(estimate, "".join(f"A+{g} -> end\n" for g in returns), interval=name, bounds=(0, 10))
+    assert found == pytest.approx(mean_interval(returns, name, (0, 10))[1:], rel=1e-3)
+    if name == "student":
+        assert found == pytest.approx(stats.ttest_1samp(returns, 0).confidence_interval())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "give --bounds"),
+        ({"bounds": (0, 1)}, "outside the bounds"),
+        ({"bounds": (0, 9), "visit": "every"}, "plain"),
+    ],
+)
+def test_gaffkes_interval_is_given_only_where_it_holds(estimate, options, message):
+    with pytest.raises(mcexp.McexpError, match=message):
+        estimate("A+1 -> end\nA+2 -> end", interval="gaffke", **options)
 
 
 def test_repeated_visits_add_no_certainty(estimate):

@@ -175,7 +175,7 @@ def test_bad_files_get_one_line_with_the_row_and_the_cause(data, message):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("log", LOG, "end its name in one of .csv, .tsv, .txt, .xlsx, .parquet, .jsonl, .json$"),
+        ("log", LOG, "end its name in one of .csv, .tsv, .txt, .xlsx, .parquet, .jsonl, .json, .npz$"),
         ("log.md", LOG, "cannot tell the format of log.md"),
         ("log.txt", "episode,state,reward\n1,A,-1", "row 1: a .txt log holds arrow notation"),
         ("log.txt", "game,cell,gain\n1,A,-1", "holds no episode.*name a table .csv"),

@@ -19,6 +19,7 @@ from mcexp.stats.arms import Arm
 from mcexp.stats.intervals import mean_interval
 from mcexp.stats.standings import Standing, interval_text, trials_text
 from mcexp.stats.study import Study
+from mcexp.text import counted
 
 ON_FRESH_SEEDS = " The settings were chosen on other seeds."
 
@@ -66,7 +67,7 @@ def _legend(
     styles = {name: style | {"marker": ""} if all(one.lines for one in own) else style for name, style in looks.items()}
     styles = {name: style for name, style in styles.items() if name in present}
     if others := len(present) - len(styles):
-        styles[f"{others} others"] = BACKGROUND
+        styles[counted(others, "other")] = BACKGROUND
     for standing, options in zip(standings, own, strict=True):
         marks = list(metrics.landmarks(standing.problem.example, standing.metric))
         marks = marks[:1] if standing.problem.example.varies else marks
