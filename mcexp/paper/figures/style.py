@@ -20,7 +20,7 @@ TICKS_PER_INCH = 3
 FIRST_SHARE = 0.05  # of the checkpoints: the most that may be left off the scale
 FLAT = 0.25  # of the scale: the rest of the curves should not have less
 
-# Okabe and Ito's colours, with grey and brown for their yellow. Dashes and markers repeat what they say, for print in grey.
+# Okabe and Ito's colours, less yellow, and two more. Dashes and markers repeat what they say, for print in grey.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#888888", "#7A4510")
 DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
 MARKERS = "os^Dv<>PX"
