@@ -31,9 +31,11 @@ def main(argv: list[str]) -> None:
 
 
 def _columns(mappings: list[str]) -> dict[str, str]:
-    columns = {}
+    columns: dict[str, str] = {}
     for mapping in mappings:
         role, equals, name = mapping.partition("=")
+        if equals and role == "ignore" and role in columns:
+            name = f"{columns.pop(role)},{name}"
         if not equals or role in columns:
             raise McexpError(f"cannot use --column {mapping!r}; give each role once, as in --column state=x,y")
         columns[role] = name
@@ -54,7 +56,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--alpha", type=float, metavar="A", help="a constant step size, in place of the sample average")
     add("--learn", choices=LEARNS, default="v", help="q gives a row per state and action (default: v)")
     add("--interval", choices=INTERVALS, default="abc", help="the kind of 95%% interval (default: abc)")
-    add("--bounds", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the least and the most that a return can be")
+    add(
+        "--bounds",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="for gaffke: the least and the most that a return can be",
+    )
     add("--explain", action="store_true", help="show each return that enters each average")
     add("--format", choices=("table", "csv", "json"), default="table", help="notes go to stderr unless table")
 

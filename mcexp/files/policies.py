@@ -37,16 +37,20 @@ class Choice(NamedTuple):
     number: float  # 1 for a named action
 
 
-def policy_array(path: Path) -> Floats:
+def policy_array(path: Path, *, of_values: bool = False) -> Floats:
     """An action index for each state, or a row of numbers. Among several arrays, it has "policy" in its name."""
     found = input_arrays(path)
     arrays = [array for name, array in found.items() if len(found) == 1 or "policy" in name.lower()]
     if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].ndim not in (1, 2):
         raise McexpError(f"{path} is not one array of actions or probabilities; save the policy alone, with numpy.save")
+    if of_values and arrays[0].ndim == 1:
+        raise McexpError(f"{path} has one number for each state; give a value for each state and action")
     return arrays[0].astype(np.float64)
 
 
-def mapping_choices(path: Path, n_states: int | None = None, n_actions: int | None = None) -> list[Choice]:
+def mapping_choices(
+    path: Path, n_states: int | None = None, n_actions: int | None = None, *, of_values: bool = False
+) -> list[Choice]:
     """`STATE: ACTION` or `STATE: {ACTION: PROBABILITY}`. A list stands for every state, or every action."""
     root, choices = input_yaml(path), []
     with about(path):
@@ -58,6 +62,8 @@ def mapping_choices(path: Path, n_states: int | None = None, n_actions: int | No
                 numbers = {name: yaml_number(number) for name, number in yaml_mapping(node).items()}
             elif node.id == "sequence" and len(node.value) == n_actions:
                 numbers = dict(enumerate(map(yaml_number, node.value)))
+            elif of_values:
+                raise McexpError(f"line {line_of(node)} gives no action its value; write STATE: {{ACTION: VALUE}}")
             else:
                 numbers = {yaml_name(node): 1.0} if yaml_name(node) else {}
             choices += [Choice(f"{path}: line {line_of(node)}", state, *pair) for pair in numbers.items()]

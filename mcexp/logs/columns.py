@@ -33,7 +33,8 @@ ROLES = {role: names.split() for role, names in _USUAL.items()}
 FLAGS = ("terminated", "truncated", "done", "terminal")
 END_WORDS = {"terminate", "terminated", "terminal", "terminal state", "end", "done", "stop", "finish", "t"}
 _LIKE_AN_ENDING = re.compile(
-    r"termin|trunc|time_?(d_?)?(out|limit)|finish|abort|boundar|(^|_)(dones?|end(s|ed)?|last|final|over|cut(_?off)?|"
+    r"termin|trunc|time_?(d_?)?(out|limit)|finish|abort|boundar|"
+    r"(^|_)(game|episode|ep|is|was|has)?(dones?|end(s|ed)?|last|final|over|cut(_?off)?|"
     r"reset|stop(ped)?|capped|complete[d]?|term|eoe)(_|$)"
 )
 

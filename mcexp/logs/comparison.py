@@ -38,6 +38,8 @@ def comparison(log: Log, options: Options) -> tuple[pd.DataFrame, list[str]]:
         try:
             own = log if name in GUESSING else replace(log, q_hat=None, v_hat=None)
             estimate = estimate_from(own, replace(options, sampling=name))  # type: ignore[arg-type]
+            if np.isnan(estimate.start["value"]):
+                raise McexpError(printing.why_missing(name))
             rows.append({"sampling": name, **estimate.start})
         except McexpError as error:
             refusals[name] = error

@@ -29,7 +29,7 @@ def estimate_from(log: Log, options: Options) -> Estimate:
     if options.sampling not in OFFLINE:
         return Estimate(log, options)
     estimate = OfflineEstimate(log, options, _episodes(log, options))
-    if (log.last != UNKNOWN).any() and np.isnan(estimate.values(estimate.states).value).all():
+    if (log.last != UNKNOWN).any() and np.isnan(estimate.values(estimate.states).value[log.state]).any():
         raise McexpError(
             f"{log.name}: bootstrapping the cut episodes has no fixed point; use a lower gamma, or {LEAVE_OUT}"
         )
@@ -102,7 +102,7 @@ def _with_usable_tails(log: Log, options: Options) -> Log:
     if options.sampling in WEIGHTED:  # every return may have weight 0
         uncut = Estimate(replace(log, last=np.full_like(log.last, UNKNOWN)), options)
         unknown = np.isnan(uncut.values(uncut.states).value)
-    unusable = log.cut & np.append(unknown & (log.v_hat is None), True)[log.last]
+    unusable = log.cut & np.append(unknown, True)[log.last]
     if unusable.any() and options.cut != "bootstrap_known":
         episode = int(unusable.argmax())
         if log.last[episode] == UNKNOWN:

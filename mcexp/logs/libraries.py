@@ -1,8 +1,8 @@
 """The layouts in which other libraries save their logs, brought to the one that the rest of the reader knows."""
 
 import io
+import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -11,30 +11,36 @@ from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
 from mcexp.files.cells import Column, LabelColumn
 from mcexp.files.messages import listed, quoted
-from mcexp.files.numpy_files import input_arrays
+from mcexp.files.numpy_files import MAX_INPUT_GB, readers, unpacking
 from mcexp.files.sheet import Chosen, RawSheet, Sheet, name_key
-from mcexp.logs.columns import FLAGS, ROLES
+from mcexp.logs.columns import FLAGS, ROLES, like_endings
 
 OPEN_BANDIT = {"state": "position", "action": "item_id", "reward": "click"}
 
 
 def array_sheet(data: bytes, name: str, chosen: Chosen, option: str) -> Sheet:
     """An .npz with an array for each column, as d3rlpy and D4RL have them. Others that it holds are passed over."""
-    arrays = input_arrays(Path(name), io.BytesIO(data))
-    named = Sheet(name, RawSheet(list(arrays), lambda place: [], []), ROLES, chosen, option)
+    with unpacking(name):
+        held = readers(zipfile.ZipFile(io.BytesIO(data)), name, MAX_INPUT_GB)
+        named = Sheet(name, RawSheet(list(held), lambda place: [], []), ROLES, chosen, option)
+        used = [key for role in filter(named.has, ROLES) for key in named.title(role).split(",")]
+        arrays = {key: held[key]() for key in [*used, *like_endings(named)]}
     rewards = arrays[named.title("reward")]
     if not (length := len(rewards) if rewards.ndim else 0):
         raise McexpError(f"{name} has no rewards; check that it was saved in full")
-    columns = {key: array.reshape(length, -1) for key, array in arrays.items() if array.shape[:1] == (length,)}
-    for key in (key for role in filter(named.has, ROLES) for key in named.title(role).split(",")):
-        if key not in columns or not columns[key].size or columns[key].dtype.kind not in "biufUS":
+    fitting = {key: array for key, array in arrays.items() if array.shape[:1] == (length,) and array.size}
+    columns = {key: array.reshape(length, -1) for key, array in fitting.items() if array.dtype.kind in "biufUS"}
+    for key in used:
+        if key not in columns:
             raise McexpError(
                 f"{name}: the array {quoted(key)} must hold a number or label for each of {length} rewards"
             )
 
     def load(place: int) -> Column:
         rows = list(columns.values())[place]
-        cells = pa.array(rows.ravel().astype(rows.dtype.newbyteorder("="), copy=False))
+        cells = pa.array(
+            rows.ravel().astype(float if rows.dtype.kind == "f" else rows.dtype.newbyteorder("="), copy=False)
+        )
         return pa.chunked_array(
             [cells if rows.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(cells, rows.shape[1])]
         )

@@ -35,4 +35,6 @@ def estimate_options(**given: object) -> Options:
         raise McexpError(f"the bounds must be two numbers, the lower first, not {options.bounds}")
     if options.interval == "gaffke" and not options.bounds:
         raise McexpError("the gaffke interval needs the least and the most that a return can be; give --bounds")
+    if options.interval != "gaffke" and options.bounds:
+        raise McexpError("only the gaffke interval takes bounds; choose it, or leave them out")
     return options

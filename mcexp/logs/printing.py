@@ -37,15 +37,19 @@ def notes(estimate: Estimate, frame: pd.DataFrame) -> list[str]:
         )
     if "greedy_action" in frame and frame.columns[-1] == "greedy_action":
         lines.append("The actions are too many for a column each; --learn q lists their values.")
-    if frame["value"].hasnans and options.sampling == "fitted_q":
-        lines.append("A value is missing where the logged steps lead the target into a loop that never ends.")
-    elif frame["value"].hasnans:
-        lines.append("A value is missing where the target policy could have made none of the logged returns.")
+    if frame["value"].hasnans:
+        lines.append(f"A value is missing where {why_missing(options.sampling)}.")
     if options.alpha is not None:
         lines.append("With alpha, values start from 0, favour later episodes, and have no interval.")
     elif frame["ci_low"][frame["value"].notna()].hasnans:
         lines.append("An interval is missing where one episode decides the value, or no spread was observed.")
     return [*lines, f"The value over the log's starts is {_cell(start['value'])}{within}.", *method_notes(estimate)]
+
+
+def why_missing(sampling: str | None) -> str:
+    if sampling == "fitted_q":
+        return "the logged steps lead the target into a loop that never ends"
+    return "the target policy could have made none of the logged returns"
 
 
 def method_notes(estimate: Estimate) -> list[str]:

@@ -64,7 +64,7 @@ def interval(value: Floats, count: Indices, errors: Errors, options: Options) ->
             above = np.rint(-n * least / span)
             ends[:, two] = clopper_pearson(value[two] + n * least, n * span, above, np.rint(n) - above)
         ends[:, ~known] = np.nan
-    return np.clip(ends, *options.bounds) if options.bounds else ends
+    return ends
 
 
 def _resampled(value: Floats, errors: Errors, wanted: np.ndarray, options: Options) -> Floats:

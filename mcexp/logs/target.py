@@ -128,12 +128,12 @@ def _matched(labels: Sequence[Hashable], names: list[str]) -> list[str]:
 def _read(
     source: "bytes | pd.DataFrame", name: str, log: Log, columns: Mapping[str, Sequence[str]]
 ) -> Iterable[Choice]:
-    path = Path(name).expanduser()
+    path, of_values = Path(name).expanduser(), columns is choices.VALUE_COLUMNS
     suffix = known_suffix(name, choices.SUFFIXES) if isinstance(source, bytes) else None
     if suffix in choices.MAPPING_SUFFIXES:
-        return choices.mapping_choices(path)
+        return choices.mapping_choices(path, of_values=of_values)
     if suffix in NUMPY_SUFFIXES:  # for logs whose states and actions are indices
-        array = choices.policy_array(path)
+        array = choices.policy_array(path, of_values=of_values)
         if array.ndim == 1:
             return [Choice(name, state, f"{action:.15g}", 1.0) for state, action in enumerate(array)]
         return [Choice(name, state, action, float(array[state, action])) for state, action in np.ndindex(array.shape)]

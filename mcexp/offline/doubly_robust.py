@@ -41,14 +41,20 @@ def weighted_doubly_robust(log: Episodes) -> Estimator:
 
 
 class Guesses:
-    """Q^ and V^ for each episode. Unless they are given, the odd episodes' are fitted on the even, and the reverse."""
+    """Q^ and V^ for each episode. Unless they are given, the odd episodes' are fitted on the even, and the reverse.
+
+    No sampled reward corrects the value that completes a cut episode, so that one is fitted on them all.
+    """
 
     def __init__(self, log: Episodes) -> None:
         self._log, self._half = log, np.arange(len(log)) % 2
         halves = [log.q_hat or _fitted(Fit(log, self._half != half)) for half in (0, 1)]
-        self._q, self._v = np.array([one.q for one in halves]), np.array([np.append(one.v, 0.0) for one in halves])
+        self._q, self._v = np.array([one.q for one in halves]), np.array([one.v for one in halves])
+        is_cut = log.last_state != log.end
+        v = Fit(log, np.ones(len(log), bool)).v if is_cut.any() and not log.q_hat else self._v[0]
+        tails = np.append(v, 0.0)[log.last_state]
         self.surprises = np.empty(len(log.steps.reward))  # R + gamma V^(S') - Q^(S, A)
-        _fill_surprises(log.steps, log.last_state, self._half, self._q, self._v, log.gamma, self.surprises)
+        _fill_surprises(log.steps, tails, self._half, self._q, self._v, log.gamma, self.surprises)
 
     def at(self, entries: Entries, visits: Visits) -> Floats:
         steps = self._log.steps
@@ -63,13 +69,13 @@ def _fitted(fit: Fit) -> Guess:
 
 @on_demand
 def _fill_surprises(
-    steps: Steps, last_state: Indices, half: Indices, q: Floats, v: Floats, gamma: float, surprises: Floats
+    steps: Steps, tails: Floats, half: Indices, q: Floats, v: Floats, gamma: float, surprises: Floats
 ) -> None:
-    for episode in range(len(last_state)):
-        following = last_state[episode]
+    for episode in range(len(tails)):
+        ahead = tails[episode]
         for step in range(steps.offsets[episode + 1] - 1, steps.offsets[episode] - 1, -1):
-            ahead, guess = v[half[episode], following], q[half[episode], steps.pair[step]]
-            surprises[step], following = steps.reward[step] + gamma * ahead - guess, steps.state[step]
+            surprises[step] = steps.reward[step] + gamma * ahead - q[half[episode], steps.pair[step]]
+            ahead = v[half[episode], steps.state[step]]
 
 
 @on_demand

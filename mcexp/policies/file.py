@@ -50,13 +50,13 @@ def read_policy(
     columns: Mapping[str, Sequence[str]] = choices.COLUMNS,
 ) -> Floats:
     """[state, action]: the numbers, unchecked: 1 for a named action, and NaN where the file is silent."""
-    suffix = known_suffix(path, choices.SUFFIXES)
+    suffix, of_values = known_suffix(path, choices.SUFFIXES), columns is choices.VALUE_COLUMNS
     if suffix in NUMPY_SUFFIXES:
-        return _read_array(path, states, len(actions))
+        return _read_array(path, states, len(actions), of_values)
     state_finder, action_finder = LabelFinder(states, "state"), LabelFinder(actions, "action")
     found: Iterable[choices.Choice]
     if suffix in choices.MAPPING_SUFFIXES:
-        found = choices.mapping_choices(path, len(states), len(actions))
+        found = choices.mapping_choices(path, len(states), len(actions), of_values=of_values)
     else:
         names = list(map(str, actions))
         found = choices.sheet_choices(
@@ -99,8 +99,8 @@ def _check(task: Task, weights: Floats, given: Flags) -> None:
         raise McexpError(f"action {task.actions[action]!r} is illegal in {task.name_state(state)}; use another")
 
 
-def _read_array(path: Path, states: Sequence[Hashable], n_actions: int) -> Floats:
-    array, n_states = choices.policy_array(path), len(states)
+def _read_array(path: Path, states: Sequence[Hashable], n_actions: int, of_values: bool) -> Floats:
+    array, n_states = choices.policy_array(path, of_values=of_values), len(states)
     if array.shape == (n_states, n_actions):
         return array
     if array.shape != (n_states,):

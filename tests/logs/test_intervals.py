@@ -30,7 +30,8 @@ def test_two_valued_returns_get_the_exact_interval(estimate, wins):
 @pytest.mark.parametrize("name", ["abc", "student", "percentile", "bca", "gaffke"])
 def test_first_visits_get_the_interval_of_their_returns(estimate, name):
     returns = np.random.default_rng(0).exponential(size=30).round(3)
-    found = interval(estimate, "".join(f"A+{g} -> end\n" for g in returns), interval=name, bounds=(0, 10))
+    bounds = (0, 10) if name == "gaffke" else None
+    found = interval(estimate, "".join(f"A+{g} -> end\n" for g in returns), interval=name, bounds=bounds)
     assert found == pytest.approx(mean_interval(returns, name, (0, 10))[1:], rel=1e-3)
     if name == "student":
         assert found == pytest.approx(stats.ttest_1samp(returns, 0).confidence_interval())

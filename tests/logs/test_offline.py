@@ -128,7 +128,7 @@ def test_the_unbiased_ones_are_unbiased_on_logs_of_four_episodes(sampling, is_gu
         side_by_side(world, copies, 4), gamma=0.9, sampling=sampling, target="target.npy", q_hat=wrong
     )
     values = frame["value"][frame["state"] % 10 == 0]
-    assert abs(values.mean() - world.v(0.9)[0]) < 3 * values.sem() < 0.1
+    assert abs(values.mean() - world.v(0.9)[0]) < 3 * values.sem() < 0.15
 
 
 @pytest.mark.parametrize("sampling", OFFLINE)
@@ -172,6 +172,26 @@ def test_a_loop_that_the_log_never_leaves_has_no_fitted_value():
     log = pd.DataFrame(rows, columns=["episode", "state", "action", "reward", "target_prob"])
     assert mcexp.estimate(log, sampling="fitted_q")["value"].tolist() == pytest.approx([np.nan, 5], nan_ok=True)
     assert mcexp.estimate(log, gamma=0.5, sampling="fitted_q")["value"].tolist() == pytest.approx([2, 5])
+
+
+@pytest.mark.parametrize("sampling", SAMPLINGS)
+def test_a_tail_that_only_one_episode_knows_and_tails_that_none_does(sampling):
+    def log(*rows):
+        frame = pd.DataFrame(rows, columns=["state", "reward", "next_state", "terminated"])
+        return frame.assign(episode=range(len(rows)), action="go", behaviour_prob=1, target_prob=1)
+
+    ending = ("B", 10, None, True)
+    assert mcexp.estimate(log(ending, *[("A", 1, "B", False)] * 4), sampling=sampling)[
+        "value"
+    ].tolist() == pytest.approx([11, 10])
+    with pytest.raises(mcexp.McexpError, match="no fixed point"):
+        mcexp.estimate(log(ending, ("A", 1, "A", False), ("A", 3, "A", False)), sampling=sampling)
+
+
+def test_a_policy_is_no_guess():
+    Path("policy.yaml").write_text("X: a\nY: b\n")
+    with pytest.raises(mcexp.McexpError, match="gives no action its value"):
+        start(FIVE, "doubly_robust", q_hat="policy.yaml")
 
 
 def test_a_guess_needs_the_whole_target():

@@ -87,7 +87,13 @@ def test_rllibs_batches_interleaved_and_wrapped_by_policy():
 
 
 def test_arrays_with_vectors_and_other_things_beside_them():
-    log = {"observations": [[0, 1], [1, 1]], "rewards": [[1.0], [2.0]], "terminals": [0, 1], "seed": 7}
+    log = {
+        "observations": [[0, 1], [1, 1]],
+        "rewards": [[1.0], [2.0]],
+        "terminals": [0, 1],
+        "seed": 7,
+        "infos": np.array([{}, {}]),
+    }
     np.savez("log.npz", **log)
     assert values("log.npz") == {"(0, 1)": 3, "(1, 1)": 2}
     np.savez("log.npz", **log | {"observations": [0, 1, 2]})
@@ -110,7 +116,7 @@ def test_each_row_an_episode():
 TWO = pd.DataFrame({"episode": [1, 1, 2, 2], "state": list("ABAB"), "reward": [1, 2, 3, 4]})
 
 
-@pytest.mark.parametrize("name", ["cut", "TimeLimit.truncated", "hitTimeLimit", "game_over"])
+@pytest.mark.parametrize("name", ["cut", "TimeLimit.truncated", "hitTimeLimit", "game_over", "isdone"])
 def test_a_column_that_looks_like_an_ending_is_neither_guessed_at_nor_passed_over(name):
     log = TWO.assign(**{name: [0, 0, 0, 1]})
     with pytest.raises(mcexp.McexpError, match=f"column '{name}' looks like an ending"):
