@@ -1,10 +1,12 @@
 """Stopping on time: signals that unwind like Ctrl-C, and calls that may hang."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -18,6 +20,15 @@ def _terminate(*_: object) -> NoReturn:
     raise Terminated
 
 
+def _interrupt_again(otherwise: Callable[[Any], object], lost: Any) -> None:
+    """Python would print and drop an interrupt that lands in a finaliser."""
+    if not issubclass(lost.exc_type, KeyboardInterrupt):
+        otherwise(lost)
+        return
+    number = signal.SIGTERM if issubclass(lost.exc_type, Terminated) else signal.SIGINT
+    threading.Timer(0.01, signal.raise_signal, [number]).start()
+
+
 @contextmanager
 def terminable() -> Iterator[None]:
     """Raise `Terminated` on SIGTERM, unless the program handles that signal itself."""
@@ -26,9 +37,11 @@ def terminable() -> Iterator[None]:
         yield
         return
     signal.signal(signal.SIGTERM, _terminate)
+    usual, sys.unraisablehook = sys.unraisablehook, partial(_interrupt_again, sys.unraisablehook)
     try:
         yield
     finally:
+        sys.unraisablehook = usual
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 

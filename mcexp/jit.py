@@ -3,7 +3,8 @@
 import hashlib
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -11,6 +12,11 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
+
+from mcexp.garbage import collecting_later
+
+MOST_WAIT = 30  # seconds
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -26,7 +32,19 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     dispatcher: Any = numba.njit(function, **options)
     with suppress(OSError):  # the function has no file
         dispatcher._cache = _Cache(function)  # as `cache=True` does, which takes no class of ours
+        dispatcher.compile = partial(_in_turn, function, dispatcher.compile)
     return dispatcher
+
+
+def _in_turn(function: FunctionType, compile: Callable[[Any], Any], signature: Any) -> Any:
+    """A process waits for a kernel that another is compiling, and then finds it in the cache."""
+    from filelock import FileLock
+
+    with ExitStack() as stack, collecting_later():
+        with suppress(Exception):  # no folder can be written or locked, or the other process has been stopped
+            lock = Path(FunctionCache(function).cache_path, f"{function.__qualname__}.lock")
+            stack.enter_context(FileLock(lock).acquire(MOST_WAIT, poll_interval=0.01))
+        return compile(signature)
 
 
 class _Cache(NullCache):
@@ -44,7 +62,8 @@ class _Cache(NullCache):
         with suppress(Exception):
             entry, seal = self._entry(signature, context)
             if seal.read_bytes() == _checksum(seal):
-                return entry.load_overload(signature, context)
+                rtsys.initialize(context)  # `load_overload` would also set the compiler up, for a third of a second
+                return entry._load_overload(signature, context)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

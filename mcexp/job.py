@@ -12,6 +12,7 @@ from mcexp.config.command import defined_in_cells, training_command
 from mcexp.config.settings import Settings, Tracking
 from mcexp.interrupts import terminable
 from mcexp.planning import Plan, as_asked, as_built, looked_up, origin_of, reuse
+from mcexp.tracking.mlflow_store import remembering_experiments
 from mcexp.tracking.run import FORCED, PARENT, SOLVED, StoredRun, sweep_tags
 from mcexp.tracking.store import open_store
 from mcexp.version import __version__
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from mcexp.tracking.series import Series
 
 
+@remembering_experiments()
 def run_job(
     settings: Settings,
     *,
@@ -32,12 +34,20 @@ def run_job(
     on_progress: Callable[[Progress], None] | None = None,
     on_skip: Callable[[StoredRun], None] | None = None,
     tags: Mapping[str, str] | None = None,
+    is_planned: bool = False,
+    draws: bool = True,
 ) -> Result:
-    """Train and record one configuration, or load its run if that has already finished."""
+    """Train and record one configuration, or load its run if that has already finished.
+
+    A job `is_planned` if a sweep has just found no run of it. Unless it `draws`, its run gets no pictures.
+    """
     if settings.tracking is None:
         return _run_unrecorded(settings, on_progress)
-    (planned,), labels = looked_up([as_asked(settings)]), {**(tags or {}), **sweep_tags(sweep)}
-    outcome = planned.finished or _run_recorded(planned, settings.tracking, labels | planned.tags, on_progress)
+    planned, labels = as_asked(settings), {**(tags or {}), **sweep_tags(sweep)}
+    planned = planned if is_planned else looked_up([planned])[0]
+    outcome = planned.finished or _run_recorded(
+        planned, settings.tracking, labels | planned.tags, on_progress, is_planned, draws
+    )
     if not isinstance(outcome, StoredRun):
         return outcome
     reuse([replace(planned, finished=outcome)], labels)
@@ -57,7 +67,12 @@ def _run_unrecorded(settings: Settings, on_progress: Callable[[Progress], None] 
 
 
 def _run_recorded(
-    planned: Plan, tracking: Tracking, tags: dict[str, str], on_progress: Callable[[Progress], None] | None
+    planned: Plan,
+    tracking: Tracking,
+    tags: dict[str, str],
+    on_progress: Callable[[Progress], None] | None,
+    is_planned: bool,
+    draws: bool,
 ) -> Result | StoredRun:
     from mcexp.config.assembly import assemble
     from mcexp.config.build import experiment_of
@@ -69,7 +84,7 @@ def _run_recorded(
     settings, assembly = planned.job, assemble(planned.job)
     origin = origin_of(assembly)
     built = as_built(planned, origin, assembly.settings.config)
-    if planned.needs_assembly and (earlier := looked_up([built])[0].finished):
+    if planned.needs_assembly and not is_planned and (earlier := looked_up([built])[0].finished):
         return earlier
     experiment, store = experiment_of(assembly), open_store(tracking.uri)
     versions = provenance(Path.cwd(), assembly.packages)
@@ -78,11 +93,12 @@ def _run_recorded(
         refuse_unstorable([*assembly.task.states, *assembly.task.actions])
     unfinished = Unfinished(store.workspace, origin.identity(experiment.config).digest)
     with terminable(), unfinished.locked():
+        twins = store.runs(tracking.experiment, identities=[origin.identity(experiment.config).digest])
         if settings.force:
             if os.environ.get("SLURM_RESTART_COUNT", "0") == "0":  # a requeued job goes on with its own trials
                 unfinished.discard()
             tags = tags | {FORCED: "true"}
-        elif meanwhile := looked_up([built])[0].finished:
+        elif (twins or len(built.marks) > 1) and (meanwhile := looked_up([built])[0].finished):
             unfinished.clear()
             return meanwhile
         result, origin = unfinished.saved_record() or (None, origin)
@@ -92,8 +108,8 @@ def _run_recorded(
             if defined_in_cells(experiment.config)
             else training_command(experiment.config, settings.folders, tracking)
         )
-        attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags, command)
-        with attempt.running() as run_id:
+        attempt = Attempt(store, tracking.experiment, experiment.config, origin, unfinished.name, tags, command, draws)
+        with attempt.running(twins) as run_id:
             if result is None:
                 result = _train(experiment, assembly, unfinished, attempt.series, on_progress)
                 origin = replace(origin_of(assembly), provenance=versions)

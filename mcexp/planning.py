@@ -53,7 +53,7 @@ def plan(jobs: Sequence[Settings]) -> list[Plan]:
         from mcexp.config.assembly import assemble
 
         job = planned.job
-        if (kind := _what_is_assembled(job)) not in made:
+        if (kind := what_is_assembled(job)) not in made:
             try:
                 assembly = assemble(job)
             except McexpError as error:
@@ -117,7 +117,7 @@ def _was_scored_right(run: StoredRun, job: Settings, answers: dict[str, Referenc
     from mcexp.record.comparing import altered_reference
     from mcexp.runner.truth import truth_for
 
-    if (kind := _what_is_assembled(job)) not in answers:
+    if (kind := what_is_assembled(job)) not in answers:
         assembly = assemble(job)
         answers[kind] = truth_for(assembly.method, assembly.task).reference
     if altered_reference(stored, answers[kind]):
@@ -155,7 +155,7 @@ def reuse(plans: Iterable[Plan], tags: Mapping[str, str]) -> None:
                     run.store.set_tags([run.run_id], needed | newest)
 
 
-def _what_is_assembled(job: Settings) -> str:
+def what_is_assembled(job: Settings) -> str:
     """The budget, and the numbers that a built-in schedule or step size is given, change no digest."""
     groups = {group: part for group, part in job.config.items() if isinstance(part, dict)}
     for group in {"schedule", "step_size"} & groups.keys() - {*own_groups(job.config)}:

@@ -20,6 +20,7 @@ COMMANDS = {
     "ui": "open the MLflow UI on your runs",
     "runs": "list the stored runs",
     "show": "print a run's summary and policy",
+    "draw": "add pictures to the runs of a large sweep",
     "solve": "print an environment's exact optimum",
     "estimate": "estimate values from a file of logged episodes",
     "episodes": "write episodes of a policy to a file",

@@ -32,6 +32,7 @@ class Assembly:
     files: OwnFiles | None  # None if all the code is mcexp's
     digests: dict[str, str]  # of each group that is the user's own, or is read from a file
     foreseen: frozenset[Path]  # the files that the digests answer for
+    is_drawn: bool  # each trial has a task of its own
 
     def in_use(self) -> AbstractContextManager[None]:
         return self.files.in_use() if self.files else nullcontext()
@@ -96,7 +97,9 @@ def assemble(asked: Settings) -> Assembly:
         if files:
             files.note_installed()
     foreseen = frozenset(files.readings if files else ())
-    assembly = Assembly(asked, settings, task, method, metrics, mentioned | inputs, files, digests, foreseen)
+    assembly = Assembly(
+        asked, settings, task, method, metrics, mentioned | inputs, files, digests, foreseen, maker.draws
+    )
     times_made[data_digest(assembly.repeatable)] += 1
     return assembly
 

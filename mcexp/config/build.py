@@ -1,7 +1,5 @@
 """From checked settings to an experiment. Whatever can still be refused is refused here, before any record."""
 
-import os
-
 import numpy as np
 
 from mcexp.config.assembly import Assembly, assemble
@@ -12,7 +10,7 @@ from mcexp.config.settings import Settings
 from mcexp.engine.loop import Budget
 from mcexp.engine.method import Instance
 from mcexp.engine.program import Program
-from mcexp.mdp.task import Live
+from mcexp.forking import usable_cores
 from mcexp.runner.experiment import Experiment, checkpoint_positions
 from mcexp.runner.measuring import COUNTS, applicable
 from mcexp.runner.sizes import check_memory
@@ -25,20 +23,23 @@ def build(settings: Settings) -> Experiment:
     return experiment_of(assemble(settings))
 
 
+def program_of(assembly: Assembly) -> Program:
+    settings, task, method = assembly.settings, assembly.task, assembly.method
+    check_planning(method.update, task)
+    budget = Budget(*(float(settings.config.get(key, np.inf)) for key in Budget._fields))
+    watches = not method.writes_q or any(metric.takes(*COUNTS) for metric in assembly.metrics.values())
+    return Program(method, task, budget, settings.debug, drawn=assembly.is_drawn, watches=watches)
+
+
 def experiment_of(assembly: Assembly) -> Experiment:
     refuse_unrepeatable(assembly)
     settings, task, method = assembly.settings, assembly.task, assembly.method
     config = settings.config
     unit = "steps" if "steps" in config else "episodes"
-    # Python steps one live environment at a time, however many threads wait for it.
-    workers = 1 if isinstance(task.dynamics, Live) else settings.workers or usable_cores()
-    budget = Budget(*(float(config.get(key, np.inf)) for key in Budget._fields))
-    example = Instance(task, method)
-    check_planning(method.update, task)
+    workers = settings.workers or usable_cores()
+    example, program = Instance(task, method), program_of(assembly)
     with assembly.in_use():
         draw = drawer(settings, example)
-    watches = not method.writes_q or any(metric.takes(*COUNTS) for metric in assembly.metrics.values())
-    program = Program(method, task, budget, settings.debug, drawn=draw is not None, watches=watches)
     check_memory(program, config["trials"], min(config["checkpoints"], config[unit]), workers, "snapshots" in config)
     truths = [truth_for(method, phase.task) for phase in phases(example, config[unit])]
     metrics, left_out = applicable(assembly.metrics, program, truths[-1])
@@ -60,7 +61,3 @@ def experiment_of(assembly: Assembly) -> Experiment:
         metrics=metrics,
         left_out=left_out,
     )
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

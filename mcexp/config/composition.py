@@ -1,5 +1,6 @@
 """Compose one job's config: merge its files, apply its overrides, and resolve it to plain data."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -50,6 +51,7 @@ class Composer:
         self.hydra_words = [word for word in words if is_hydra(word) and key_of(word) != SEARCHPATH]
         self.multirun = multirun
         self._merged: dict[frozenset[tuple[str, str | None]], Merged] = {}
+        self._blanks: dict[tuple[object, ...], DictConfig] = {}
         self._masters: dict[tuple[str, ...], DictConfig] = {}
 
     @property
@@ -105,6 +107,15 @@ class Composer:
         lapsed = {key for key in values if (group := key.partition(".")[0]) in GROUPS[:-1] and not data.get(group)}
         if needs_hydra := "${hydra" in f"{data} {values}":
             config = with_hydra(data, self.master(overrides), words_of(overrides), number)
+        elif (
+            not data.get("metrics")
+            and "metrics" not in values
+            and not re.search(r"[${\[]", " ".join(map(str, values.values())))
+        ):
+            # Making one is slow. These are plain values, which the next job with the same keys overwrites.
+            if (same := (id(merged), *values)) not in self._blanks:
+                self._blanks[same] = OmegaConf.create(data)
+            config = self._blanks[same]
         else:
             config = OmegaConf.create(data)
         for key in (key for key in values if key not in lapsed):

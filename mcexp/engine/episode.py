@@ -1,6 +1,8 @@
 """An episode, as an update rule sees it."""
 
-from typing import NamedTuple
+import mmap
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,8 +42,13 @@ class Buffer(NamedTuple):
 
 def empty_buffers(n: int, max_steps: int, table_shape: tuple[int, ...]) -> Buffer:
     """A buffer per trial, along each array's first axis."""
-    whole, real = np.zeros((4, n, max_steps), np.int32), np.zeros((5, n, max_steps))
+    whole, real = _untouched((4, n, max_steps), np.int32), _untouched((5, n, max_steps), np.float64)
     return Buffer._make([*whole, *real, np.full((n, *table_shape), -1)])
+
+
+def _untouched(shape: tuple[int, ...], kind: type[np.number]) -> NDArray[Any]:
+    """Zeros that cost only where they are used. Few episodes reach the cap, and `np.zeros` may write them all."""
+    return np.frombuffer(mmap.mmap(-1, prod(shape) * kind().itemsize, access=mmap.ACCESS_COPY), kind).reshape(shape)
 
 
 def buffer_of(buffers: Buffer, trial: int) -> Buffer:

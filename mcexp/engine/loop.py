@@ -206,7 +206,7 @@ def learn_from_step(
         parameter = schedule(trial, next_state, t + 1)
     next_action = act(trial, t + 1, next_state, parameter) if on.chooses_ahead and next_state != agent.end else 0
     expected = parts.expectation(settings.expectation, agent.own, agent, t + 1, next_state, parameter)
-    history = by_reference(as_episode(trial.buffer, t + 1, free, next_state))
+    history = as_episode(trial.buffer, t + 1, free, next_state)
     if on.tallies:
         next_call(agent.tally)
     parts.after_step(
@@ -219,8 +219,7 @@ def learn_from_step(
 def finish_episode(trial: Trial) -> None:
     parts, settings, agent, clock = trial.parts, trial.settings, trial.agent, trial.clock
     last_state = completed_from(clock.state, trial.cut_in) if trial.bootstraps else agent.end
-    episode = by_reference(as_episode(trial.buffer, clock.t, clock.free, last_state))
-    capped = clock.state != agent.end
+    episode, capped = as_episode(trial.buffer, clock.t, clock.free, last_state), clock.state != agent.end
     if trial.on.weighs_steps and trial.on.keeps_steps:
         note_weight(clock, episode, int(trial.on.learns_q))
     if trial.on.tallies:

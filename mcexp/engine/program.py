@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mcexp.engine import adapters, asking, loop, wiring
 from mcexp.engine.acting import ImproperPolicyError
 from mcexp.engine.compile import blame, compiler
+from mcexp.engine.compile.on_demand import kind_of
 from mcexp.engine.compile.primitives import absent
 from mcexp.engine.episode import empty_buffers
 from mcexp.engine.live import Bridge, first_seed
@@ -25,6 +26,7 @@ from mcexp.mdp.task import Live, LiveEnvironment, Task
 NO_LIMIT = 2**62
 KINDS = loop.Parts._fields
 ASKED = ("schedule", "step_size", "policy", "value")  # all that a question to the learner may call
+_BUILT_IN: dict[Any, Callable[..., Any]] = {}
 PARTS: Any = None  # given their values when the next two are compiled
 SWITCHES: Any = None
 
@@ -82,8 +84,12 @@ class Program:
             if self.debug:
                 self._kernels[key] = np.errstate(all="ignore")(FunctionType(entry.__code__, globals() | constants))
                 return self._kernels[key]
+            # mcexp's own functions cannot change in a process, so their digest need not be taken for every job.
+            kept = {} if self.theirs else _BUILT_IN
             try:
-                self._kernels[key] = compiler.compiled(entry, constants, example)
+                if (kind := (entry, functions, self.switches, kind_of(tuple(example)))) not in kept:
+                    kept[kind] = compiler.compiled(entry, constants, example)
+                self._kernels[key] = kept[kind]
             except Exception as error:
                 if not self.theirs or isinstance(error, McexpError):
                     raise

@@ -9,18 +9,18 @@ from mcexp.errors import McexpError
 from mcexp.files.opening import read_text, reading
 
 YAML_SUFFIXES = (".yaml", ".yml")
-
-
-def read_yaml(path: Path, loader: Any) -> Any:
-    """The root node. Nodes know their lines, and leave names such as `no`, `on` and `010` as typed."""
-    return yaml.compose(read_text(path), loader)
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+SHORT = 5000  # characters, too few to nest so deeply that the C loader would overflow its stack
 
 
 def input_yaml(path: Path) -> Any:
-    """`read_yaml` for a file that the user made, and so can mend. An alias is safe here, since no node is copied."""
+    """The root node of a file that the user made, and so can mend. An alias is safe here, since no node is copied.
+
+    Nodes know their lines, and leave names such as `no`, `on` and `010` as typed.
+    """
     try:
         with reading(path):
-            root = read_yaml(path, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            root = yaml.compose(read_text(path), _LOADER)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
@@ -31,15 +31,12 @@ def input_yaml(path: Path) -> Any:
 
 
 def plain_yaml(path: Path) -> Any:
-    """`read_yaml` as dicts and lists, for what `yaml_bytes` wrote."""
-    return yaml.constructor.SafeConstructor().construct_document(read_yaml(path, _Loader))
-
-
-class _Loader(yaml.SafeLoader):
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # a few lines of them can fill memory once the data is copied
-            raise yaml.YAMLError("it holds YAML aliases")
-        return super().compose_node(parent, index)
+    """Dicts and lists, from what `yaml_bytes` wrote."""
+    text = read_text(path)
+    # A few lines of aliases can fill memory once the data is copied.
+    if "*" in text and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, _LOADER)):
+        raise yaml.YAMLError("it holds YAML aliases")
+    return yaml.load(text, _LOADER if len(text) < SHORT else yaml.SafeLoader)
 
 
 class _Dumper(yaml.SafeDumper):

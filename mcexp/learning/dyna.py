@@ -57,8 +57,7 @@ def dyna_q_plus(
     """Replays earn kappa sqrt(steps since the pair was tried). An untried pair is thought to stay, for nothing."""
     if not known[state]:
         known[state] = 1
-        seen[seen[agent.end]] = state
-        seen[agent.end] += 1
+        list_state(agent, state, seen)
         for other in legal_actions(agent, state):
             successors[state, other] = state
     tried_at[agent.end, 0] += 1  # the row for `end` keeps the time
@@ -76,9 +75,14 @@ def dyna_q_plus(
 
 
 def list_pair(agent: Agent, state: int, action: int, seen: Table, tried: Table, n_tried: Table) -> None:
-    """`seen` lists the states, and its last entry counts them. Each row of `tried` lists a state's actions."""
+    """Each row of `tried` lists a state's actions."""
     if n_tried[state] == 0:
-        seen[seen[agent.end]] = state
-        seen[agent.end] += 1
+        list_state(agent, state, seen)
     tried[state, n_tried[state]] = action
     n_tried[state] += 1
+
+
+def list_state(agent: Agent, state: int, seen: Table) -> None:
+    """`seen` lists the states, and its last entry counts them."""
+    seen[seen[agent.end]] = state
+    seen[agent.end] += 1

@@ -91,7 +91,7 @@ class Pictures:
         shown, remark = {problem: problem.arms for problem in self.study.quoted}, ""
         if sum(map(len, shown.values())) > MOST_VALUE_PICTURES:
             shown = {problem: [best.get(problem, problem.arms[0])] for problem in list(shown)[:MOST_VALUE_PICTURES]}
-            remark = " Others are in `mcexp ui`."
+            remark = " `mcexp ui` has the others, once `mcexp draw` has drawn those of a large sweep."
         inches = self.options.size.width
         for problem, arms in shown.items():
             for arm in arms:

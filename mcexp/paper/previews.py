@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mcexp.paper.figures.run_figures import run_figures
 from mcexp.result import Result
 from mcexp.text import csv_text
 
 
-def previews(result: Result) -> dict[str, bytes]:
+def previews(result: Result, with_pictures: bool = True) -> dict[str, bytes]:
+    if not with_pictures:
+        return _mean_table(result)
+    from mcexp.paper.figures.run_figures import run_figures
+
     return {**_mean_table(result), **run_figures(result)}
 
 

@@ -4,10 +4,15 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backends import backend_pdf  # noqa: F401  (once, and not in every process that renders)
+from matplotlib.figure import Figure
 
 from mcexp.errors import McexpError
+from mcexp.forking import results_of
 from mcexp.paper.figures.panels import Picture
 from mcexp.paper.figures.style import PRINT_DPI, png, styled
 from mcexp.paper.latex import COLUMN_LETTERS, latex, paragraph, shape
@@ -35,7 +40,7 @@ def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = 
     tables, across, notes = pictures.tables, [*map(aggregate_table, pictures.across)], [*remarks, *notes_on(study)]
     with styled(), formulas_of(options.view.rename.values()):
         chapters = [Chapter("Notes", notes=notes)] if notes else []
-        chapters += _illustrated(pictures, across, files)
+        chapters += _illustrated(list(_sections(pictures, across)), files)
         said = methods(study, tables)
         chapters += [Chapter("Methods", text=said), Chapter("Runs", [runs_table(study)])]
         captions = [
@@ -56,27 +61,36 @@ def report_files(study: Study, options: ReportOptions, remarks: Sequence[str] = 
     return files | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
-def _illustrated(pictures: Pictures, across: list[TextTable], files: dict[str, bytes]) -> Iterator[Chapter]:
-    """Each figure is also added to `files`."""
+Section = tuple[str, list[TextTable], list[Picture]]
 
-    def saved(*kinds: Iterator[Picture]) -> list[Illustration]:
-        return [_save(picture, files) for kind in kinds for picture in kind]
 
+def _sections(pictures: Pictures, across: list[TextTable]) -> Iterator[Section]:
     metrics = list(pictures.tables)
     for metric, found in pictures.tables.items():
         kinds = pictures.curves, pictures.sensitivity, pictures.heat, pictures.spread
-        yield Chapter(
-            found[0].about.title, [standings_table(pictures.study, found)], saved(*(kind(metric) for kind in kinds))
-        )
-    if (
-        len(pictures.options.metrics) > 1
-        and sum(len(pictures.quoted(metric)) for metric in metrics) <= MOST_PANELS_TOGETHER
-    ):
+        drawn = [picture for kind in kinds for picture in kind(metric)]
+        yield found[0].about.title, [standings_table(pictures.study, found)], drawn
+    panels = sum(len(pictures.quoted(metric)) for metric in metrics)
+    if len(pictures.options.metrics) > 1 and panels <= MOST_PANELS_TOGETHER:
         with suppress(McexpError):  # a height that was chosen for one metric's panels
-            yield Chapter("All the metrics", [], saved(pictures.curves(*metrics)))
+            yield "All the metrics", [], list(pictures.curves(*metrics))
     if across:
-        yield Chapter("Across environments", across, saved(pictures.aggregate(*metrics)))
-    yield Chapter("Values and policies", [], saved(pictures.values(*metrics)))
+        yield "Across environments", across, list(pictures.aggregate(*metrics))
+    yield "Values and policies", [], list(pictures.values(*metrics))
+
+
+def _illustrated(sections: Sequence[Section], files: dict[str, bytes]) -> Iterator[Chapter]:
+    """Each figure is also added to `files`. Rendering takes most of a report's time, so the cores share it."""
+    rendered = iter(results_of([partial(_rendered, one.figure) for *_, drawn in sections for one in drawn]))
+    for title, tables, drawn in sections:
+        yield Chapter(title, tables, [_save(picture, *next(rendered), files) for picture in drawn])
+
+
+def _rendered(figure: Figure) -> tuple[bytes, bytes]:
+    typeset(figure).savefig(vector := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    both = vector.getvalue(), png(figure, PRINT_DPI, compression=3)
+    FigureCanvasBase(figure)  # in place of the one that holds the pixels
+    return both
 
 
 def _for_print(study: Study, found: Sequence[Standing]) -> TextTable:
@@ -87,15 +101,13 @@ def _for_print(study: Study, found: Sequence[Standing]) -> TextTable:
     return next((table for table in tables if shape(table).width == COLUMN_LETTERS), tables[0])
 
 
-def _save(picture: Picture, files: dict[str, bytes]) -> Illustration:
+def _save(picture: Picture, vector: bytes, pixels: bytes, files: dict[str, bytes]) -> Illustration:
     stem = name = re.sub(r"[^a-z0-9]+", "_", picture.name.lower()).strip("_")[:100]
     for repeat in range(2, len(files) + 2):
         if f"{name}.pdf" not in files:
             break
         name = f"{stem}_{repeat}"
-    vector = io.BytesIO()
-    typeset(picture.figure).savefig(vector, format="pdf", metadata={"CreationDate": None})
-    files[f"{name}.pdf"], files[f"{name}.png"] = vector.getvalue(), png(picture.figure, PRINT_DPI, compression=4)
+    files[f"{name}.pdf"], files[f"{name}.png"] = vector, pixels
     return Illustration(name, picture.caption, files[f"{name}.png"], picture.figure.get_figwidth())
 
 

@@ -32,7 +32,8 @@ def headline(result: Result, objective: Objective = USUAL) -> Headline:
     from mcexp.stats import metrics  # SciPy, which a list of runs need not wait for
     from mcexp.stats.intervals import mean_interval
 
-    curves, (metric, how) = {name: result.by_trial(name) for name in result.curves}, objective
+    wanted = result.curves if objective.metric else (result.headline, result.budget_unit)
+    curves, (metric, how) = {name: result.by_trial(name) for name in wanted}, objective
     if not metric or (values := metrics.measured(curves, result.reference, metric)) is None:
         metric, values = result.headline, curves[result.headline]
     x = curves[result.budget_unit][0]

@@ -7,7 +7,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mcexp.config.settings import Tracking
 from mcexp.stats.choices import INTERVALS
@@ -30,10 +30,16 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[Progress], None] 
     def update(progress: Progress) -> None:
         latest = progress.curves.latest()
         bar.update(task, completed=progress.share, score="{} {:.4g}".format(*latest) if latest else "")
+        bar.refresh()
 
     words, score = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[score]}"))
     columns = words, rich.BarColumn(None), rich.TaskProgressColumn(), score, rich.TimeRemainingColumn()
-    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    quiet: dict[str, Any] = {
+        "transient": True,
+        "redirect_stdout": False,
+        "auto_refresh": False,
+    }  # a thread would bar forking
+    with rich.Progress(*columns, console=Console(stderr=True), **quiet) as bar:
         task = bar.add_task(shortened(name, max(20, bar.console.width - 50)), total=1, score="")
         yield update
 

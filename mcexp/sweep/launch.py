@@ -9,12 +9,13 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from mcexp.config.build import build, usable_cores
 from mcexp.config.jobs import Job
 from mcexp.errors import McexpError
-from mcexp.planning import Plan, plan, reuse
+from mcexp.forking import usable_cores
+from mcexp.planning import Plan, plan, reuse, what_is_assembled
 from mcexp.record.names import run_name
 from mcexp.stats.headline import USUAL, headline
+from mcexp.sweep.direct import needs_hydra, run_directly
 from mcexp.sweep.hydra_app import packed
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker, outcome_of, reason
@@ -24,12 +25,17 @@ from mcexp.tracking.store import open_store
 
 def check(jobs: Sequence[Job], plans: Sequence[Plan]) -> None:
     """Find what only building shows, such as a policy that does not fit, before any job starts."""
-    for job, planned in zip(jobs, plans, strict=True):
-        if planned.finished is None:
-            try:
-                build(job.settings)
-            except McexpError as error:
-                raise McexpError(f"in the job {_name(job)}: {error}") from None
+    kinds: dict[tuple[object, ...], Job] = {}
+    for job in (job for job, planned in zip(jobs, plans, strict=True) if not planned.finished):
+        sizes = [job.settings.config.get(key) for key in ("trials", "episodes", "steps", "checkpoints", "snapshots")]
+        kinds.setdefault((what_is_assembled(job.settings), job.settings.workers, *sizes), job)
+    for job in kinds.values():
+        from mcexp.config.build import build
+
+        try:
+            build(job.settings)
+        except McexpError as error:
+            raise McexpError(f"in the job {_name(job)}: {error}") from None
 
 
 class Sweep:
@@ -39,7 +45,7 @@ class Sweep:
         self.outcomes: dict[str, Outcome] = {}  # by identity and experiment
         self.context = context
         self._kind = str(config.hydra.launcher._target_).rpartition(".")[2]
-        self._launched = 0
+        self._launched, self._worker = 0, worker
         self._launcher = Plugins.instance().instantiate_launcher(context, worker, config)
 
     def run(self, jobs: Sequence[Job], plans: Sequence[Plan]) -> list[Outcome]:
@@ -65,6 +71,8 @@ class Sweep:
         return Outcome(_name(job), run.run_id, judged, run.notes)
 
     def _launch(self, jobs: list[Job]) -> list[Outcome]:
+        if not needs_hydra(self.config, jobs):
+            return run_directly(self._worker, [job.settings for job in jobs])
         threads = self._threads(len(jobs))
         shared = [replace(job, raw=job.raw | {"workers": job.settings.workers or threads}) for job in jobs]
         try:

@@ -25,7 +25,7 @@ class Outcome:
         return "failed" if self.error else "skipped" if self.skipped else "done"
 
     def announced(self) -> Outcome:
-        print(f"{self.status:>7}  {self.name}", flush=True)
+        print(f"{self.status:>7}  {self.name}\n", end="", flush=True)  # in one write, since processes share the stream
         return self
 
     def __float__(self) -> float:

@@ -4,6 +4,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +19,28 @@ from mcexp.planning import Plan, plan
 from mcexp.record.names import run_name
 from mcexp.stats.headline import USUAL, headline
 from mcexp.sweep.console import closing_table, command_for, progress_bar
+from mcexp.sweep.direct import runs_here
 from mcexp.sweep.hydra_app import JobLoader, address_in_environment, run_alone
 from mcexp.sweep.launch import Sweep, check
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.request import Request
 from mcexp.sweep.search import search, searches
 from mcexp.sweep.slurm import as_on_the_nodes
+from mcexp.sweep.warming import compiling_ahead
 from mcexp.sweep.worker import Worker
+from mcexp.tracking.mlflow_store import remembering_experiments
+
+MOST_DRAWN = 32  # jobs. In a larger sweep, pictures are drawn only on demand
 
 
 def run_requests(requests: Sequence[Request], keeps_results: bool = False) -> list[Outcome]:
     """How each job of each sweep ended."""
+    here = [job.settings for request in requests if runs_here(request.config) for job in request.jobs]
+    with compiling_ahead(here) if here else nullcontext(), remembering_experiments():
+        return _run_all(requests, keeps_results)
+
+
+def _run_all(requests: Sequence[Request], keeps_results: bool) -> list[Outcome]:
     plans = [plan([job.settings for job in request.jobs]) for request in requests]
     for request, planned in zip(requests, plans, strict=True):
         if request.is_sweep:
@@ -43,7 +55,8 @@ def _run(request: Request, plans: list[Plan], keeps_results: bool) -> list[Outco
     loader, outcomes = JobLoader(request.composer.library.loader), []
     with address_in_environment(tracking.uri if tracking else None), app_context(request.config, loader) as context:
         if request.is_sweep:
-            worker = Worker(name, request.composer.code_folders, request.objective, keeps_results)
+            draws = len(request.jobs) <= MOST_DRAWN
+            worker = Worker(name, request.composer.code_folders, request.objective, keeps_results, draws)
             outcomes = _many(request, plans, worker, context)
         else:
             _one(request, name, context)
@@ -115,6 +128,8 @@ def _many(request: Request, plans: list[Plan], worker: Worker, context: HydraCon
         )
     if tracking:
         print(f"\nCompare them:  {command_for(tracking, 'ui')}")
+        if not worker.draws:
+            print(f"Add pictures:  {command_for(tracking, 'draw', name)}")
         if not request.report:
             print(f"Write them up: {command_for(tracking, 'report', name, '--out', 'report')}")
     return outcomes

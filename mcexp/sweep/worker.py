@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,8 +13,10 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn
 from omegaconf import DictConfig, OmegaConf
 
+from mcexp.config.settings import Settings
 from mcexp.config.validate import validated
 from mcexp.errors import McexpError
+from mcexp.interrupts import terminable
 from mcexp.job import run_job
 from mcexp.keys import without
 from mcexp.record.names import run_name
@@ -32,6 +35,7 @@ class Worker:
     folders: tuple[Path, ...]
     objective: Objective
     keeps_results: bool
+    draws: bool  # each run's pictures
     working_folder: Path = field(default_factory=Path.cwd)
     parent: int = field(default_factory=os.getpid)
 
@@ -42,15 +46,25 @@ class Worker:
         try:
             with chdir(self.working_folder):
                 settings = validated(without(raw, notes.helpers), self.folders)
-                settings, name = replace(settings, open_keys=frozenset(notes.open_keys)), run_name(settings.config)
-                with progress_bar(name, os.getpid() == self.parent and not settings.debug) as on_progress:
-                    result = run_job(settings, sweep=self.sweep, on_progress=on_progress)
-        except Exception as error:  # Hydra notes the failure and goes on. Launchers may store it, so it holds no secret
-            raise McexpError(Outcome(name, error=reason(error)).announced().error) from None
+                outcome = self.run(replace(settings, open_keys=frozenset(notes.open_keys)))
+        except Exception as error:
+            outcome = Outcome(name, error=reason(error)).announced()
+        if outcome.error:  # Hydra notes the failure and goes on. Launchers may store it, so it holds no secret
+            raise McexpError(outcome.error)
+        return outcome
+
+    def run(self, settings: Settings, tags: Mapping[str, str] | None = None) -> Outcome:
+        name = run_name(settings.config)
+        try:
+            with terminable(), progress_bar(name, os.getpid() == self.parent and not settings.debug) as on_progress:
+                result = run_job(
+                    settings, sweep=self.sweep, on_progress=on_progress, tags=tags, is_planned=True, draws=self.draws
+                )
+        except Exception as error:
+            return Outcome(name, error=reason(error)).announced()
         kept = result if self.keeps_results and not result.run_id else None
-        return Outcome(
-            name, result.run_id, headline(result, self.objective), tuple(result.notes), result=kept
-        ).announced()
+        judged = headline(result, self.objective)
+        return Outcome(name, result.run_id, judged, tuple(result.notes), result=kept).announced()
 
 
 def outcome_of(returned: JobReturn, name: str) -> Outcome:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from math import isfinite
 from pathlib import Path
@@ -53,26 +53,33 @@ def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Ori
 
 
 def finish_run(
-    store: Store, run_id: str, result: Result, origin: Origin, record: Path, series: Series, command: str
+    store: Store,
+    run_id: str,
+    result: Result,
+    origin: Origin,
+    record: Path,
+    series: Series,
+    command: str,
+    draws: bool,
+    tags_now: Callable[[], Mapping[str, str]],
 ) -> None:
-    """Store the record in the folder `record`, with its pictures and series."""
+    """Store the record in the folder `record`, with its series, and its pictures if it `draws`."""
     from mcexp.paper.previews import previews
     from mcexp.paper.summary import summary
 
-    pictures = previews(result)
+    pictures = previews(result, draws)
     with writing(record):
         write_files(record, pictures)
     store.upload(run_id, record)
     with store.whole():
-        series.finish(result)
         said = {
             "What mcexp found:": folded(summary(result)),
             "To check it:": f"mcexp reproduce {run_id}",
             TO_REPEAT: command,
         }
         tags = {HEADLINE: json.dumps(headline(result)), CHART: chart_name(result), **summary_tags(result, record)}
-        tags |= description_tags(store.tags_of(run_id), said)
-        store.set_tags([run_id], tags | _identity_tags(origin, result.config))  # training may have read more files
+        tags |= description_tags(tags_now(), said)
+        series.finish(result, tags | _identity_tags(origin, result.config))  # training may have read more files
         store.end_run(run_id, "FINISHED")
 
 

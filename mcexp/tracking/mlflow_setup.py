@@ -1,6 +1,5 @@
 """MLflow, set up to be private, quiet and quick to give up."""
 
-import gc
 import logging
 import os
 import threading
@@ -66,15 +65,3 @@ def quiet() -> Iterator[None]:
     finally:
         for logger, level in levels.items():
             logger.setLevel(level)
-
-
-@contextmanager
-def collecting_later() -> Iterator[None]:
-    """MLflow makes objects by the hundred thousand, and looking for cycles among them slows it down."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cached_property, partial
 from itertools import islice
 from math import ceil
@@ -15,10 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
 from mcexp.errors import McexpError, refuse_secret
+from mcexp.garbage import collecting_later
 from mcexp.interrupts import held_back, within
 from mcexp.secrecy import scrubbed
 from mcexp.tracking.address import Address
-from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, collecting_later, defaults, import_mlflow, quiet
+from mcexp.tracking.mlflow_setup import MLFLOW_DEFAULTS, TIMEOUT, defaults, import_mlflow, quiet
 from mcexp.tracking.run import IDENTITY, StoredRun
 from mcexp.tracking.schema import check_schema
 from mcexp.tracking.server import Patient, check_token, first_cause, greet, knock
@@ -47,6 +49,19 @@ class StoreError(McexpError):
 def now() -> int:
     """The time as MLflow counts it."""
     return round(time.time() * 1000)
+
+
+_found: ContextVar[dict[tuple[str, str], Experiment] | None] = ContextVar("found", default=None)
+
+
+@contextmanager
+def remembering_experiments() -> Iterator[None]:
+    """Within this, each experiment is asked for once. A job would otherwise ask five times."""
+    token = _found.set({} if _found.get() is None else _found.get())
+    try:
+        yield
+    finally:
+        _found.reset(token)
 
 
 class Store:
@@ -127,9 +142,16 @@ class Store:
             return {found.name: found.experiment_id for found in _every_page(client.search_experiments)}
 
     def experiment_id(self, name: str) -> str | None:
+        found = self._experiment(name)
+        return found.experiment_id if found else None
+
+    def _experiment(self, name: str) -> Experiment | None:
         """None if there is no such experiment; refused if it is deleted, since its name stays taken."""
         if not self.exists:
             return None
+        known, key = _found.get(), (self.address.uri, name)
+        if known and key in known:
+            return known[key]
         with self._calling() as client:
             found = client.get_experiment_by_name(name)
         if found and found.lifecycle_stage != "active":
@@ -138,7 +160,9 @@ class Store:
                 f"`MLFLOW_TRACKING_URI={self.address.shown} mlflow experiments restore "
                 f"-x {found.experiment_id}`"
             )
-        return found.experiment_id if found else None
+        if found and known is not None:
+            known[key] = found
+        return found
 
     def runs(
         self,
@@ -239,11 +263,13 @@ class Store:
 
         with self._calling() as client:
             try:
-                number = self.experiment_id(name) or client.create_experiment(name, location, {KIND: NOT_GENAI, **tags})
+                experiment = self._experiment(name) or client.get_experiment(
+                    client.create_experiment(name, location, {KIND: NOT_GENAI, **tags})
+                )
             except MlflowException:
-                if not (number := self.experiment_id(name) or ""):  # another process may have made it meanwhile
+                if not (meanwhile := self._experiment(name)):  # another process may have made it
                     raise
-            experiment = client.get_experiment(number)
+                experiment = meanwhile
         if self._needs_server(experiment.artifact_location):
             raise McexpError(
                 f"experiment {name!r} was made through a server, which keeps its files: "
@@ -251,14 +277,14 @@ class Store:
             )
         return experiment
 
-    def log_points(self, run_id: str, points: Iterable[Point]) -> None:
+    def log_points(self, run_id: str, points: Iterable[Point], tags: Mapping[str, str] = {}) -> None:
         """MLflow passes over a point that it has already, so after a failure the same ones can be sent again."""
         ordered = list(points)
         with self._calling() as client, collecting_later():
-            from mlflow.entities import Metric
+            from mlflow.entities import Metric, RunTag
 
             metrics = [Metric(key, value, moment, step) for key, value, step, moment in ordered]
-            client.log_batch(run_id, metrics=metrics, synchronous=True)
+            client.log_batch(run_id, metrics=metrics, tags=[RunTag(*item) for item in tags.items()], synchronous=True)
 
     def set_tags(self, run_ids: Iterable[str], tags: Mapping[str, str]) -> None:
         with self._calling() as client:

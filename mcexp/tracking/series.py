@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Iterator
-from math import isfinite
+from collections.abc import Callable, Iterator, Mapping
+from math import ceil, isfinite
 from typing import TYPE_CHECKING
 
 from mcexp.record.names import task_words
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mcexp.result import Result
 
 SECTION = "1 Task"  # the UI draws a chart for each name, in sections that are sorted by what stands before the slash
+MOST_POINTS = 1000  # of a series. MLflow is slow to store them, and its charts draw only 320
 EVERY_SECONDS = 2.0
 FAILING_SHARE = 0.1  # of the time, at most, is spent waiting for a store that fails
 
@@ -32,7 +33,7 @@ class Series:
         """`since` gives the checkpoints from some one on. A store that fails does not stop the training."""
         if time.monotonic() < self._due or not (fresh := since(self._checkpoints)):
             return
-        self._unsent += points(fresh)
+        self._unsent += points(fresh, before=self._checkpoints)
         self._checkpoints += fresh.fingerprints.shape[1]
         began = time.monotonic()
         try:
@@ -41,13 +42,13 @@ class Series:
         except StoreError:
             self._due = began + max(EVERY_SECONDS, (time.monotonic() - began) / FAILING_SHARE)
 
-    def finish(self, result: Result) -> None:
+    def finish(self, result: Result, tags: Mapping[str, str]) -> None:
         self._unsent += points(result, self._checkpoints)
-        self._send()
+        self._send(tags)
 
-    def _send(self) -> None:
+    def _send(self, tags: Mapping[str, str] = {}) -> None:
         with self._store.whole():
-            self._store.log_points(self._run_id, self._unsent)
+            self._store.log_points(self._run_id, self._unsent, tags)
             self._unsent = []
 
 
@@ -59,16 +60,20 @@ def add_chart(run: StoredRun) -> None:
     run.store.set_tags([run.run_id], {CHART: name})
 
 
-def points(result: Result, first: int = 0) -> Iterator[Point]:
+def points(result: Result, first: int = 0, before: int = 0) -> Iterator[Point]:
+    """From its checkpoint `first` on. A partial result lacks the checkpoints `before` its own."""
     from mcexp.stats.metrics import metric_interval
 
     # Plain ints and finite floats only: MLflow silently stores a NumPy step as bytes and infinity as 1.8e308.
     steps, moment = [int(step) for step in result.by_trial(result.budget_unit)[0, first:]], now()
-    for metric in result.metrics if steps else ():
+    budget = result.config.get("steps", result.config.get("episodes", 1))
+    stride = ceil(min(result.config.get("checkpoints", 1), budget) / MOST_POINTS)
+    kept = [k for k, step in enumerate(steps) if (before + first + k + 1) % stride == 0 or step == budget]
+    for metric in result.metrics if kept else ():
         mean, low, high = metric_interval(result, metric, first=first)
         named = {f"{metric}/mean": mean, f"{metric}/ci_low": low, f"{metric}/ci_high": high}
         for name, values in (named | ({chart_name(result): mean} if metric == result.headline else {})).items():
-            yield from (Point(name, y, x, moment) for x, y in zip(steps, values.tolist(), strict=True) if isfinite(y))
+            yield from (Point(name, float(values[k]), steps[k], moment) for k in kept if isfinite(values[k]))
 
 
 def chart_name(result: Result) -> str:

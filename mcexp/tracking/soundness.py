@@ -1,18 +1,22 @@
-"""Whether a finished run's files are still as they were stored."""
+"""Whether a finished run's files are still as they were stored, and the pictures that can be drawn from them."""
 
 import json
 import tempfile
 import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mcexp.errors import McexpError
+from mcexp.files.saving import write_files
 from mcexp.result import Result
 from mcexp.tracking.mlflow_store import StoreError
 from mcexp.tracking.run import FILES, NOTES, StoredRun
 
 PREVIEWS = (".png", "_table.csv")  # these can be drawn again from the rest
 CHUNK = 2**24
+DRAWN_AT_ONCE = 32
 
 
 def summary_tags(result: Result, record: Path) -> dict[str, str]:
@@ -69,12 +73,31 @@ def _reads_whole(run: StoredRun, redraw: bool = False) -> bool:
         return False
     with suppress(StoreError):  # a store that may only be read
         if redraw:
-            from mcexp.files.saving import write_files
             from mcexp.paper.previews import previews
 
-            with tempfile.TemporaryDirectory(prefix="mcexp-") as pictures:
-                write_files(Path(pictures), previews(result))
-                run.store.upload(run.run_id, Path(pictures))
+            _upload(run, previews(result))
         with run.store.artifacts(run) as folder:
             run.store.set_tags([run.run_id], summary_tags(result, folder))
     return True
+
+
+def add_pictures(runs: Sequence[StoredRun]) -> int:
+    """Draw them for the runs that have none, and say how many those were."""
+    from mcexp.forking import results_of
+    from mcexp.paper.figures.run_figures import run_figures
+
+    bare = [run for run in runs if not any(name.endswith(".png") for name in run.store.file_sizes(run))]
+    for first in range(0, len(bare), DRAWN_AT_ONCE):
+        some = bare[first : first + DRAWN_AT_ONCE]
+        for run, files in zip(some, results_of([partial(run_figures, run.load()) for run in some]), strict=True):
+            _upload(run, files)
+            if isinstance(stored := run.json_tag(FILES), dict):
+                added = {name: [len(content), zlib.crc32(content)] for name, content in files.items()}
+                run.store.set_tags([run.run_id], {FILES: json.dumps(stored | added)})
+    return len(bare)
+
+
+def _upload(run: StoredRun, files: Mapping[str, bytes]) -> None:
+    with tempfile.TemporaryDirectory(prefix="mcexp-") as folder:
+        write_files(Path(folder), files)
+        run.store.upload(run.run_id, Path(folder))

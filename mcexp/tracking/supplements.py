@@ -46,7 +46,8 @@ def _import(folder: Path, store: Store, experiment: str | None) -> list[tuple[st
         store.prepare()
         unfinished = Unfinished(store.workspace, identity)
         with terminable(), unfinished.locked():  # as in training, so that the next attempt clears up after a kill
-            finished = [run for run in store.runs(name, identities=[identity]) if run.has_result]
+            twins = store.runs(name, identities=[identity])
+            finished = [run for run in twins if run.has_result]
             present = bool(finished) and is_sound(finished[-1])
             if present:
                 store.set_tags([finished[-1].run_id], {key: tags[key] for key in tags.keys() - {FORCED, TIMES}})
@@ -55,7 +56,7 @@ def _import(folder: Path, store: Store, experiment: str | None) -> list[tuple[st
                 unfinished.save_record(result, origin)  # written afresh, so nothing else comes along
                 tags[IMPORTED_FROM] = entry.run_id
                 attempt = Attempt(store, name, result.config, origin, unfinished.name, tags)
-                with attempt.running() as run_id:
+                with attempt.running(twins) as run_id:
                     attempt.finish(run_id, result, origin, unfinished.record)
             unfinished.clear()
         outcomes.append((name, not present))

@@ -16,7 +16,7 @@ from mcexp.tracking.run import CHART, MEMBER_OF, StoredRun
 from mcexp.tracking.series import add_chart
 
 LINK = "Curves and table, with 95% intervals"
-OUR_LINE = "mcexp.described"  # what mcexp last put in the experiment's description
+OUR_LINE = "mcexp.comparison_line"  # what mcexp last put in the experiment's description
 TRAINING_PAGES = {"workflowType": "machine_learning"}
 MOST_RUNS = 1000  # for more, the page would hold up the link
 DRAWN_AT_FIRST = 10  # by the UI

@@ -6,7 +6,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-EXTRAS = ("joblib", "slurm", "optuna", "postgres")
+EXTRAS = ("joblib", "slurm", "optuna", "postgres", "minari")
 
 
 def lower_bounds():

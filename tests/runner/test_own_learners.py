@@ -9,6 +9,7 @@ import pytest
 import mcexp
 from mcexp import McexpError, learning
 from mcexp.files.places import BUILT_IN
+from mcexp.parts import learn
 from tests.cli.commands import write
 from tests.support import assert_mean, final, learned, own, run
 
@@ -55,6 +56,14 @@ def test_a_built_in_uses_nothing_that_a_user_cannot(algorithm):
     assert not re.search(r"from mcexp\.(?!parts)", Path("copied.py").read_text())
     assert [table.tobytes() for table in learned(theirs)] == [table.tobytes() for table in learned(ours)]
     assert theirs.curves[theirs.headline].equals(ours.curves[ours.headline])
+
+
+def test_an_episode_is_a_named_tuple():
+    def by_position(agent, episode):
+        states, actions, rewards = episode[:3]
+        learn(agent, states[0], actions[0], rewards.sum())
+
+    assert mcexp.run("env=bandit", "tracking=none", algorithm=by_position, episodes=20, trials=1).visits.sum() == 20
 
 
 def test_an_actor_critic_is_scored_by_its_own_policy_and_values():

@@ -85,7 +85,7 @@ def test_a_process_that_dies_fails_only_its_own_job(command, launcher):
         (["hydra/launcher=joblib", "seed=range(20)", "workers=3"], 3),
         (["hydra/launcher=submitit_local", "seed=range(16)"], 1),
         (["hydra/launcher=slurm", "hydra.launcher.cpus_per_task=6", "seed=0,1"], 6),
-        (["seed=0,1"], None),
+        (["seed=0,1", "hydra.sweep.dir=out"], None),
     ],
 )
 def test_jobs_that_run_at_once_share_eight_cores(command, monkeypatch, words, threads):

@@ -82,8 +82,8 @@ def test_one_long_trial_resumes_after_each_kill_to_the_same_series(store, monkey
 
 
 def test_points_whose_fate_is_unknown_are_sent_again_and_kept_once(store, monkeypatch):
-    def answer_is_lost(self, run_id, points, log_points=Store.log_points):
-        log_points(self, run_id, points)
+    def answer_is_lost(self, run_id, points, tags, log_points=Store.log_points):
+        log_points(self, run_id, points, tags)
         if calls.append(len(points)) or len(calls) == 1:
             raise StoreError("no answer")
 

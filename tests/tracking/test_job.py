@@ -18,6 +18,7 @@ from mcexp.tracking.logging import log_estimate
 from mcexp.tracking.params import params
 from mcexp.tracking.reading import select
 from mcexp.tracking.run import sweep_tags
+from mcexp.tracking.store import open_store
 from tests.tracking.helpers import artifacts, assert_same, command, job, settings, statuses
 
 MODEL = "state,action,next_state,probability,reward,done\na,go,b,1,0,0\na,stop,end,1,1,1\nb,go,end,1,{},1\n"
@@ -210,3 +211,11 @@ def test_the_store_does_not_make_a_study_dirty(store):
     assert git_state(Path()) == {"commit": commit, "dirty": False}
     Path("study.yaml").write_text("seed: 2")
     assert git_state(Path()) == {"commit": commit, "dirty": True}
+
+
+def test_a_long_series_is_thinned_but_ends_at_the_end_and_the_record_has_every_checkpoint(monkeypatch):
+    monkeypatch.setattr("mcexp.tracking.series.MOST_POINTS", 4)
+    result = mcexp.run("episodes=100", "checkpoints=10", "trials=2")
+    history = open_store().client.get_metric_history(result.run_id, "greedy_return/mean")
+    assert sorted(point.step for point in history) == [30, 60, 90, 100]
+    assert mcexp.load(result.run_id).fingerprints.shape == (2, 10)

@@ -1,9 +1,7 @@
 """Plain functions in, one machine-code kernel out. Built-in parts and users' parts take this same road."""
 
-import gc
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -42,22 +40,9 @@ def compiled(entry: Callable[..., Any], constants: Mapping[str, Any], example: S
                 _make_callable(callee)
             function.__qualname__ = f"{entry.__name__}_{digest}"
             kernel: Any = jit.kernel(function, pipeline_class=pipeline.Pipeline)
-            with _uncollected():
-                kernel.compile(signature)
+            kernel.compile(signature)
             _kernels[digest] = kernel.overloads[signature].entry_point
     return _kernels[digest]
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Compiling makes so many lasting objects that looking for garbage among them would add a fifth."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @cache

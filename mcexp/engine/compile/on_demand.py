@@ -17,7 +17,7 @@ def on_demand(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def call(*arguments: P.args, **_: P.kwargs) -> T:
-        if (kind := _kind(arguments)) not in kernels:
+        if (kind := kind_of(arguments)) not in kernels:
             from mcexp.engine.compile.compiler import compiled
 
             kernels[kind] = compiled(function, {}, arguments)
@@ -26,10 +26,11 @@ def on_demand(function: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
-def _kind(value: Any) -> Any:
+def kind_of(value: Any) -> Any:
+    """Equal for values that Numba gives one type, and far quicker to find."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
-    return tuple(map(_kind, value)) if isinstance(value, tuple) else type(value)
+    return (type(value), *map(kind_of, value)) if isinstance(value, tuple) else type(value)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
