@@ -1,6 +1,6 @@
 """Time mcexp beside its peers. Every target is a ratio measured within this one run.
 
-python scripts/benchmark.py [SECTION ...] [--peer COMMAND]
+python scripts/benchmark.py [SECTION ...] [--jax PYTHON]
 """
 
 import argparse
@@ -36,13 +36,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument(
-        "--peer", metavar="COMMAND", help="another peer: prints its steps per CPU-second on the 4x4 lake"
+        "--jax", metavar="PYTHON", help="another interpreter, with JAX and Gymnasium, for the JAX peers"
     )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    os.environ["BENCHMARK_PEER"] = options.peer or ""
+    os.environ["BENCHMARK_JAX"] = options.jax or ""
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}", flush=True)
     for section in options.sections or SECTIONS:
         # A process of its own, since a command's peak memory is counted from its parent's.

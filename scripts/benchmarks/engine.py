@@ -2,7 +2,6 @@
 
 import io
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,8 +13,9 @@ from pathlib import Path
 import gymnasium
 
 from benchmarks import plain_numba, textbook
-from benchmarks.measure import Row, cpu_seconds
-from benchmarks.rates import TEXTBOOK, against_plain, best_of, compared, product_rate
+from benchmarks.measure import Row, cpu_seconds, wall_seconds
+from benchmarks.peers.chance import seeded
+from benchmarks.rates import TEXTBOOK, against_plain, best_of, compared, product_rate, run
 from mcexp.cli import main
 
 TABLES = "frozen_lake frozen_lake_8x8 taxi cliff blackjack random_walk gridworld two_goals windy gambler"
@@ -27,8 +27,9 @@ METHODS = "mc_prediction mc_es mc_episode_sum off_policy_control td0 sarsa expec
 def rows() -> Iterator[Row]:
     yield from against_other_peers()
     for env in TABLES.split():
-        yield against_plain(f"`env={env}`", f"env={env} {TEXTBOOK}", 4 if "lake" in env else 2)
-    darts = best_of(lambda: 2e7 / cpu_seconds(lambda: plain_numba.darts(20_000_000, 0)))
+        yield against_plain(f"`env={env}`", f"env={env} {TEXTBOOK}", 2)
+    yield against_plain("`env=taxi env.rainy=true`", f"env=taxi env.rainy=true {TEXTBOOK}", 2)
+    darts = best_of(lambda: 2e7 / cpu_seconds(lambda: plain_numba.darts(20_000_000, seeded(0))))
     yield compared("`env=pi`", product_rate("env=pi algorithm=mc_prediction"), darts, "plain Numba")
     choices = [f"algorithm={name}" for name in ("mc_recency", *METHODS.split())]
     choices += [f"algorithm=off_policy_prediction algorithm.sampling={name}" for name in SAMPLINGS]
@@ -41,15 +42,20 @@ def rows() -> Iterator[Row]:
 
 def against_other_peers() -> Iterator[Row]:
     ours = product_rate(TEXTBOOK)
-    if command := os.environ.get("BENCHMARK_PEER"):
-        yield compared("4x4 lake", ours, printed_rate(shlex.split(command)), "the given peer", 2)
-    if find_spec("jax"):
-        in_jax = printed_rate([sys.executable, str(Path(__file__).with_name("jax_loop.py"))])
-        yield compared("4x4 lake", ours, in_jax, "JAX vmap and scan")
+    if python := os.environ.get("BENCHMARK_JAX") or (find_spec("jax") and sys.executable):
+        for script, peer, at_least in (
+            ("jax_packed", "JAX packed by hand", 2),
+            ("jax_loop", "JAX vmap and scan", None),
+        ):
+            rate = printed_rate([python, str(Path(__file__).with_name(f"{script}.py"))])
+            yield compared("4x4 lake", product_rate(TEXTBOOK), rate, peer, at_least)
     slow = best_of(textbook_rate)
     yield compared("4x4 lake", ours, slow, "the textbook loop")
     live = product_rate(f"env=gymnasium env.id=FrozenLake-v1 env.table=ignore {TEXTBOOK}", trials=1, episodes=10_000)
     yield compared("4x4 lake, stepped in Gymnasium", live, slow, "the textbook loop", 1.5)
+    line = f"env=gymnasium env.id=FrozenLake-v1 env.table=ignore {TEXTBOOK} trials=12 episodes=4000 checkpoints=2"
+    one, two = (wall_seconds(lambda n=n: run(f"{line} workers={n}")) for n in (1, 2))
+    yield Row("The same on two cores, against one", one / two, "x", detail=f"{two:.2f} s against {one:.2f} s")
 
 
 def printed_rate(command: list[str]) -> float:

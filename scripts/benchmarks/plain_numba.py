@@ -1,15 +1,15 @@
-"""The peer: the loop a careful researcher writes for Numba, with an argmax and a cumulative search per step.
+"""The peer: the loop a careful researcher writes for Numba, with an inline generator, an argmax and a search per step.
 
 `method` is a compile-time constant, so each method is compiled as if it had been written alone. This file
 imports nothing of mcexp, since the hand-written sweep uses it too.
 """
 
-# ruff: noqa: NPY002 (Numba's global generator is what such a loop uses)
-
 from functools import cache
 
 import numba
 import numpy as np
+
+from benchmarks.peers.chance import below, normal, search, seeded, uniform
 
 END = -1
 
@@ -52,18 +52,20 @@ def nth(legal, s, k):
 
 
 @numba.njit(inline="always")
-def greedy(q, legal, n_legal, s):
+def greedy(rng, q, legal, n_legal, s):
     """The argmax, with ties broken at random."""
-    best, tied = nth(legal, s, 0), 1
-    for k in range(1, n_legal[s]):
-        a = nth(legal, s, k)
-        if q[s, a] > q[s, best]:
-            best, tied = a, 1
-        elif q[s, a] == q[s, best]:
-            tied += 1
-            if np.random.random() * tied < 1:
-                best = a
-    return best
+    highest, tied, best = -np.inf, 0, 0
+    for k in range(n_legal[s]):
+        highest = max(highest, q[s, nth(legal, s, k)])
+    for k in range(n_legal[s]):
+        if q[s, nth(legal, s, k)] == highest:
+            tied, best = tied + 1, k
+    if tied > 1:
+        for _ in range(below(rng, tied)):
+            best -= 1
+            while q[s, nth(legal, s, best)] != highest:
+                best -= 1
+    return nth(legal, s, best)
 
 
 @numba.njit(inline="always")
@@ -78,14 +80,6 @@ def summarise(q, legal, n_legal, s):
         elif value == highest:
             tied += 1
     return highest, tied, total / n_legal[s]
-
-
-@numba.njit(inline="always")
-def search(cumulative):
-    mark, k = np.random.random(), 0
-    while mark >= cumulative[k]:
-        k += 1
-    return k
 
 
 @cache
@@ -113,7 +107,7 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
         counts = np.zeros(q.shape, np.int64), np.full(q.shape, -1), np.zeros(len(q))
         lookups = np.flatnonzero(n_legal), policy, policy.cumsum(axis=1) * (1 + 1e-12)
         model = start, cumulative, successor, reward, None if (n_legal % legal.shape[1] == 0).all() else legal
-        return loop(*model, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, span)
+        return loop(*model, n_legal, gamma, cap, noise, q, n, trace, counts, lookups, (*span[:3], seeded(span[3])))
 
     # Without reference counts, which would cost the inlined helpers a third of their speed.
     @numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
@@ -123,8 +117,7 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
         states, actions, rewards, chances = trace
         first_time, seen_in, arrivals = counts
         live, policy, choices = lookups
-        first, last, budget, seed = span
-        np.random.seed(seed)
+        first, last, budget, rng = span
         steps, collected = 0, 0.0
 
         def epsilon_at(k):
@@ -150,28 +143,28 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
 
         def act(s, epsilon):
             if predicts and not sampled:
-                return search(choices[s])
+                return search(rng, choices[s])
             if curve == 6:
                 epsilon = 100 / (100 + arrivals[s])
                 arrivals[s] += 1
-            if sampled or np.random.random() < epsilon:
-                return nth(legal, s, np.random.randint(n_legal[s]))
-            return greedy(q, legal, n_legal, s)
+            if sampled or uniform(rng) < epsilon:
+                return nth(legal, s, below(rng, n_legal[s]))
+            return greedy(rng, q, legal, n_legal, s)
 
         for episode in range(first, last):
             epsilon = epsilon_at(episode)
             if exploring_starts:
-                s = live[np.random.randint(len(live))]
-                a = nth(legal, s, np.random.randint(n_legal[s]))
+                s = live[below(rng, len(live))]
+                a = nth(legal, s, below(rng, n_legal[s]))
             else:
-                s = np.searchsorted(start, np.random.random(), side="right")
+                s = search(rng, start)
                 a = act(s, epsilon)
             t, discount = 0, 1.0
             while True:
-                k = search(cumulative[s, a])
+                k = search(rng, cumulative[s, a])
                 following, r = successor[s, a, k], reward[s, a, k]
                 if noise:
-                    r += noise * np.random.normal()
+                    r += noise * normal(rng)
                 collected, discount, column = collected + discount * r, discount * gamma, 0 if predicts else a
                 over, next_a = following == END or t + 1 == cap, 0
                 if one_step:
@@ -234,11 +227,10 @@ def trainer(method="mc_control", schedule="constant", step_size="sample_average"
 
 
 @numba.njit(cache=True)
-def darts(n, seed):
+def darts(n, rng):
     """The running mean of 4 for each dart inside the quarter circle."""
-    np.random.seed(seed)
     estimate = 0.0
     for k in range(1, n + 1):
-        x, y = np.random.random(), np.random.random()
+        x, y = uniform(rng), uniform(rng)
         estimate += (4.0 * (x * x + y * y <= 1) - estimate) / k
     return estimate
