@@ -15,6 +15,7 @@ from mcexp.config.settings import Settings
 from mcexp.forking import WORTH_FORKING, can_fork, results_of
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker
+from mcexp.tracking.mlflow_setup import quiet
 from mcexp.tracking.mlflow_store import now
 from mcexp.tracking.run import TIMES
 from mcexp.tracking.store import open_store
@@ -56,7 +57,8 @@ def run_directly(worker: Worker, jobs: Sequence[Settings]) -> list[Outcome]:
         seconds[size] = inf if outcomes[number].error else time.perf_counter() - began
     is_worth_it = sum(waiting.values()) > WORTH_FORKING
     tasks = [partial(worker.run, replace(jobs[n], workers=1) if is_worth_it else jobs[n], tags[n]) for n in waiting]
-    outcomes |= zip(waiting, results_of(tasks, jobs[0].workers if is_worth_it else 1), strict=True)
+    with quiet():  # once, and not at every call of the store
+        outcomes |= zip(waiting, results_of(tasks, jobs[0].workers if is_worth_it else 1), strict=True)
     return [outcomes[number] for number in range(len(jobs))]
 
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,9 @@ def run_requests(requests: Sequence[Request], keeps_results: bool = False) -> li
 def _run_all(requests: Sequence[Request], keeps_results: bool) -> list[Outcome]:
     plans = [plan([job.settings for job in request.jobs]) for request in requests]
     for request, planned in zip(requests, plans, strict=True):
+        if len(planned) <= MOST_DRAWN and any(one.job.tracking and not one.finished for one in planned):
+            import_module("mcexp.paper.figures.run_figures")  # now, while another core may still be compiling
+            import_module("pandas")
         if request.is_sweep:
             with as_on_the_nodes(request.jobs, request.config) as jobs:
                 check(jobs, planned)

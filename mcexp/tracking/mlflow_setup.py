@@ -57,7 +57,8 @@ def defaults(settings: Mapping[str, str]) -> Iterator[None]:
 @contextmanager
 def quiet() -> Iterator[None]:
     """Silence the libraries, whose logs may quote the address. Importing MLflow undoes this."""
-    levels = {logger: logger.level for logger in map(logging.getLogger, CHATTY_LOGGERS)}
+    loggers = map(logging.getLogger, CHATTY_LOGGERS)
+    levels = {logger: logger.level for logger in loggers if logger.level != logging.CRITICAL}  # setting one is slow
     for logger in levels:
         logger.setLevel(logging.CRITICAL)
     try:

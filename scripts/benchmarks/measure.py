@@ -26,7 +26,8 @@ class Row:
 class Usage:
     wall: float
     cpu: float
-    peak_mb: float
+    peak_mb: float  # of all its processes together
+    largest_mb: float
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -54,7 +55,7 @@ def process(argv: Sequence[str | Path], cwd: str | Path, env: Mapping[str, str] 
         if child.returncode:
             output.seek(0)
             raise RuntimeError(f"{argv} failed:\n{output.read().decode()}")
-    return Usage(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss, *together) / 1024)
+    return Usage(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss, *together) / 1024, usage.ru_maxrss / 1024)
 
 
 @contextmanager

@@ -2,13 +2,17 @@
 
 import compileall
 import json
+import os
+import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import tarfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -41,6 +45,7 @@ def rows() -> Iterator[Row]:
         yield from _against_release("A sweep that needs six new kernels", [_kernels(one) for one in both], None)
         yield from _sweep(*both)
         yield from _untracked(both[0])
+        yield from _untuned(*both)
         with empty_folder() as folder:  # the release reads only its own runs, so each reports on its own
             reports = [_report(one, folder / name) for one, name in zip(both, ("ours", "its"), strict=True)]
         yield from _against_release("A report on 100 runs", reports, 3)
@@ -56,7 +61,7 @@ def _command(source: Path, cache: Path) -> Command:
 def _against_release(what: str, usages: list[Usage], at_least: float | None) -> Iterator[Row]:
     ours, its = usages
     yield Row(what, its.wall / ours.wall, "x", at_least, detail=f"{ours.wall:.3g} s against {its.wall:.3g} s")
-    detail = f"{ours.peak_mb:.0f} MB against {its.peak_mb:.0f} MB"
+    detail = f"{ours.peak_mb:.0f} MB against {its.peak_mb:.0f} MB; our largest process had {ours.largest_mb:.0f} MB"
     yield Row("Its memory, over all processes", ours.peak_mb / its.peak_mb, "x", at_most=1, detail=detail)
 
 
@@ -120,6 +125,36 @@ def _untracked(mcexp: Command) -> Iterator[Row]:
         two = mcexp(folder, *WALK, "trials=50000", "step_size.value=0.5", "tracking=none", "workers=1").wall
         yield Row("With `tracking=none`: a job, less its training, on one core", many - two, "ms", at_most=10)
         yield Row("With `tracking=none`: 1,000 such jobs", mcexp(folder, *thousand).wall, "s", at_most=10)
+
+
+def _untuned(ours: Command, its: Command) -> Iterator[Row]:
+    with empty_folder() as here, empty_folder() as there:
+        many = [mcexp(folder, "checkpoints=10000") for mcexp, folder in ((ours, here), (its, there))]
+        yield from _against_release("The default run with 10,000 checkpoints", many, None)
+        with _server(here) as address:
+            words = *WALK, "trials=100", "step_size.value=range(0.02,0.505,0.02)", f"tracking.uri={address}"
+            served = [mcexp(there, *words, f"tracking.experiment={name}") for mcexp, name in ((ours, "a"), (its, "b"))]
+        yield from _against_release("A sweep of 50 small jobs through an MLflow server", served, None)
+
+
+@contextmanager
+def _server(folder: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    words = f"-m mlflow server --host 127.0.0.1 --port {port} --workers 1 --backend-store-uri sqlite:///served.db"
+    variables = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [sys.executable, *words.split()], cwd=folder, env=variables, start_new_session=True, **silent
+    ) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
 
 
 def _report(mcexp: Command, folder: Path) -> Usage:
