@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 WORTH_FORKING = 2.0  # seconds of work
 POLL_SECONDS = 0.1
+ENDINGS = {signal.SIGINT, signal.SIGTERM}
 _is_copy = False
 
 
@@ -37,12 +38,14 @@ def copies(works: Sequence[Callable[[], object]]) -> Iterator[None]:
     watched, held = os.pipe()
     try:
         for work in works:
-            sys.stdout.flush()
-            sys.stderr.flush()
-            with warnings.catch_warnings(action="ignore"):  # about BLAS's threads, which do survive a fork
+            _flush()
+            held_before = signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)  # or a copy could run the parent's code
+            # BLAS's threads, of which Python warns, do survive. If there is no room for a copy, its work is left.
+            with suppress(OSError), warnings.catch_warnings(action="ignore"):
                 if (child := os.fork()) == 0:
                     _live_as_copy(work, watched, held)
-            children.append(child)
+                children.append(child)
+            signal.pthread_sigmask(signal.SIG_SETMASK, held_before)
         yield
     finally:
         for child in children:
@@ -53,6 +56,11 @@ def copies(works: Sequence[Callable[[], object]]) -> Iterator[None]:
                 os.waitpid(child, 0)
         os.close(held)
         os.close(watched)
+
+
+def _flush() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
 
 
 def _live_as_copy(work: Callable[[], object], watched: int, held: int) -> None:
@@ -68,6 +76,7 @@ def _live_as_copy(work: Callable[[], object], watched: int, held: int) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         os.setsid()  # the parent alone passes a signal on, as SIGTERM, since a second would cut the tidying up short
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
         os.close(held)
         threading.Thread(target=end_with_parent, daemon=True).start()
         work()
@@ -87,14 +96,17 @@ def shared_out(tasks: Sequence[Callable[[], T]], processes: int) -> Iterator[tup
             end.close()
         while True:
             number = own.recv()
-            own.send((number, tasks[number]()))
+            found = tasks[number]()
+            _flush()
+            own.send((number, found))
 
     with copies([partial(serve, theirs) for _, theirs in pipes]), ExitStack() as stack:
         busy: list[Any] = [ours for ours, _ in pipes]
         for ours, theirs in pipes:
             theirs.close()
             stack.callback(ours.close)  # which ends even a copy that has missed its signal
-            ours.send(waiting.popleft())
+            with suppress(OSError):  # then its answer is the end of the pipe
+                ours.send(waiting.popleft())
         while busy:
             ready: list[Any] = wait(busy, POLL_SECONDS)
             for ours in ready:
