@@ -79,7 +79,8 @@ def _refuse_passed_over(order: Order, closing: Indices, cut: Flags, has_flags: b
         at_end = flags[order.index(finals)] | (flags[closing] & (closing >= 0))
         is_early = order.of(flags).sum() > flags[order.index(finals)].sum()
         repeats = has_flags and any(np.array_equal(at_end, known) for known in (cut, ~cut, cut | ~cut))
-        if flags.any() and (not (sheet.has("episode") or sheet.has("step")) if is_early else not repeats):
+        is_harmless = (sheet.has("episode") or sheet.has("step")) if is_early else repeats or not flags.any()
+        if not is_harmless:
             use, skip = (sheet.option.format(role=role).replace("NAME", repr(title)) for role in ("truncated", IGNORE))
             raise McexpError(
                 f"{sheet.name}: column {quoted(title)} looks like an ending, but has no role; say which, as in "

@@ -15,7 +15,7 @@ from mcexp.files.sheet import Sheet, name_key
 IGNORE = "ignore"  # the role of columns that only look like endings
 # The manual lists every one of these, and no other name is ever taken for a role.
 _USUAL = {
-    "episode": "episode_id episode_index eps_id ep trajectory trajectory_id",
+    "episode": "episode_id episode_index episode_idx episode_number eps_id ep trajectory trajectory_id traj_id",
     "step": "t timestep step_index",
     "state": "s states obs observation observations",
     "action": "a actions",
@@ -25,8 +25,9 @@ _USUAL = {
     "truncated": "truncateds truncations timeout timeouts",
     "done": "dones is_last episode_terminals",
     "terminal": "",
-    "behaviour_prob": "behavior_prob action_prob pscore propensity propensity_score b",
-    "target_prob": "pi eval_prob",
+    "behaviour_prob": "behavior_prob behaviour_probability behavior_probability action_prob action_probs "
+    "action_probability pscore propensity propensity_score b",
+    "target_prob": "pi eval_prob target_probability",
     IGNORE: "",
 }
 ROLES = {role: names.split() for role, names in _USUAL.items()}

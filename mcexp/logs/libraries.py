@@ -38,12 +38,11 @@ def array_sheet(data: bytes, name: str, chosen: Chosen, option: str) -> Sheet:
 
     def load(place: int) -> Column:
         rows = list(columns.values())[place]
-        cells = pa.array(
-            rows.ravel().astype(float if rows.dtype.kind == "f" else rows.dtype.newbyteorder("="), copy=False)
-        )
-        return pa.chunked_array(
-            [cells if rows.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(cells, rows.shape[1])]
-        )
+        native = float if rows.dtype.kind == "f" else rows.dtype.newbyteorder("=")
+        cells = pa.array(rows.ravel().astype(native, copy=False))
+        if rows.shape[1] > 1:
+            cells = pa.FixedSizeListArray.from_arrays(cells, rows.shape[1])
+        return pa.chunked_array([cells])
 
     return replace(named, raw=RawSheet(list(columns), load, range(length)))
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -66,14 +67,7 @@ def one_row_per_step(sheet: Sheet) -> Sheet:
             columns.setdefault(role, []).append(_taken(cells, places))
     if not is_batch:
         columns.setdefault("step", [pa.chunked_array([step])])
-    others = {}
-    for title in like_endings(sheet):  # for the check that no ending was passed over
-        with suppress(McexpError):
-            (column,) = replace(sheet, chosen={"done": [title]}).columns("done")
-            others[title] = _taken(column, np.where(step + 1 < lengths[row], -1, row))
-            if _is_list(cell_at(column, 0)):
-                cells, sizes = _flattened(replace(sheet, chosen={"done": [title]}), "done", column)
-                others[title] = _taken(cells, np.where(step < sizes[row], (sizes.cumsum() - sizes)[row] + step, -1))
+    others = dict(_like_endings_by_step(sheet, lengths, row, step))
 
     header, chosen = [], {}
     for role, parts in columns.items():
@@ -84,6 +78,19 @@ def one_row_per_step(sheet: Sheet) -> Sheet:
         [*header, *others], [*chain(*columns.values(), others.values())].__getitem__, np.asarray(sheet.raw.rows)[row]
     )
     return replace(sheet, raw=raw, chosen=chosen)
+
+
+def _like_endings_by_step(sheet: Sheet, lengths: Indices, row: Indices, step: Indices) -> Iterator[tuple[str, Column]]:
+    """The columns with no role that must still be checked for an ending."""
+    for title in like_endings(sheet):
+        with suppress(McexpError):
+            as_flag = replace(sheet, chosen={"done": [title]})
+            (column,) = as_flag.columns("done")
+            places = np.where(step + 1 < lengths[row], -1, row)
+            if _is_list(cell_at(column, 0)):
+                column, sizes = _flattened(as_flag, "done", column)
+                places = np.where(step < sizes[row], (sizes.cumsum() - sizes)[row] + step, -1)
+            yield title, _taken(column, places)
 
 
 def _is_list(cell: Any, or_dict: bool = False) -> bool:

@@ -47,12 +47,8 @@ def read_log(
             return assemble(arrow_sheet(source.decode("utf-8-sig"), name), terminal_states, guess_cuts)
     option = "--column {role}=NAME" if isinstance(source, bytes) else "columns={{{role!r}: NAME}}"
     if isinstance(source, bytes) and suffix == ".npz":
-        sheet = libraries.array_sheet(
-            source,
-            name,
-            {role: [part for one in names for part in one.split(",")] for role, names in chosen.items()},
-            option,
-        )
+        apart = {role: [part for one in names for part in one.split(",")] for role, names in chosen.items()}
+        sheet = libraries.array_sheet(source, name, apart, option)
     else:
         sheet = libraries.with_one_policy(parse_sheet(source, name, ROLES, chosen, option, sheet_name))
     sheet = with_implied_columns(_split_names(sheet))
