@@ -44,7 +44,7 @@ class Worker:
         hydra: Any = HydraConfig.get()
         name, notes = " ".join(OmegaConf.to_container(hydra.overrides.task)), hydra.runtime.mcexp  # type: ignore[arg-type]
         try:
-            with chdir(self.working_folder):
+            with terminable(), chdir(self.working_folder):
                 settings = validated(without(raw, notes.helpers), self.folders)
                 outcome = self.run(replace(settings, open_keys=frozenset(notes.open_keys)))
         except Exception as error:

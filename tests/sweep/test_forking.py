@@ -172,21 +172,25 @@ def test_a_kernel_is_compiled_once_by_whichever_process_comes_first():
     assert len(set(processes)) > 1
 
 
-def test_an_interrupt_that_lands_in_a_finaliser_is_not_lost():
-    printed = python("""
+@pytest.mark.parametrize(("sent", "launchers_handler"), [("SIGTERM", "SIG_DFL"), ("SIGINT", "SIG_IGN")])
+def test_an_interrupt_that_lands_in_a_finaliser_is_not_lost(sent, launchers_handler):
+    printed = python(f"""
         import signal, time
-        from mcexp.interrupts import Terminated, terminable
+        from mcexp.interrupts import terminable
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.{launchers_handler})
 
         class Garbage:
             def __del__(self):
-                signal.raise_signal(signal.SIGTERM)
+                signal.raise_signal(signal.{sent})
 
         try:
             with terminable():
                 Garbage()
                 for _ in range(1000):
                     time.sleep(0.01)
-        except Terminated:
+        except KeyboardInterrupt:
             print("stopped")
     """)
     assert printed == "stopped\n"
