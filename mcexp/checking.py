@@ -9,6 +9,7 @@ import numpy as np
 from mcexp.config.build import build
 from mcexp.config.folders import user_folders
 from mcexp.config.jobs import settings_from
+from mcexp.config.overrides import key_of
 from mcexp.config.settings import Settings
 from mcexp.config.signatures import family_of, part_of
 from mcexp.engine.part import Part
@@ -56,7 +57,7 @@ def own_parts(config_dir: str | Path | None) -> list[list[str]]:
 
 
 def findings(overrides: Sequence[str], config_dir: str | Path | None = None) -> Iterator[Finding]:
-    keys = {word.lstrip("+").partition("=")[0].partition(".")[0] for word in overrides}
+    keys = {key_of(word).partition(".")[0] for word in overrides}
     small = [] if "trials" in keys else ["trials=8"]
     config = (settings := settings_from(overrides, config_dir)).config
     rule = list(family_of(part_of(config, "algorithm", settings.folders), "algorithm").values())

@@ -91,9 +91,10 @@ def _run_recorded(
     origin = replace(origin, provenance=versions)
     if "env" in origin.own:
         refuse_unstorable([*assembly.task.states, *assembly.task.actions])
-    unfinished = Unfinished(store.workspace, origin.identity(experiment.config).digest)
+    identity = origin.identity(experiment.config).digest
+    unfinished = Unfinished(store.workspace, identity)
     with terminable(), unfinished.locked():
-        twins = store.runs(tracking.experiment, identities=[origin.identity(experiment.config).digest])
+        twins = store.runs(tracking.experiment, identities=[identity])
         if settings.force:
             if os.environ.get("SLURM_RESTART_COUNT", "0") == "0":  # a requeued job goes on with its own trials
                 unfinished.discard()

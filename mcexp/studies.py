@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, ValuesView
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -88,7 +88,8 @@ def _announced(selectors: Sequence[Selector], uri: str | None, options: ReportOp
 
 
 def _study(selectors: Sequence[Selector], uri: str | None, options: ReportOptions) -> tuple[Study, Selection]:
-    given = [one for selector in selectors for one in (selector if isinstance(selector, list | tuple) else [selector])]
+    groups = (one if isinstance(one, list | tuple | set | Iterator | ValuesView) else [one] for one in selectors)
+    given = [one for group in groups for one in group]
     if not given or not all(isinstance(one, str | Result) for one in given):
         raise McexpError("name one or more experiments, sweeps or runs, or give results: `mcexp runs` lists them")
     names, at_hand = [one for one in given if isinstance(one, str)], [one for one in given if isinstance(one, Result)]

@@ -6,6 +6,8 @@ from typing import NoReturn
 from mcexp.errors import McexpError
 from mcexp.text import printable
 
+URI_HELP = "the store (default: MLFLOW_TRACKING_URI, or sqlite:///mlflow.db)"
+
 
 class Parser(argparse.ArgumentParser):
     """Refuses in one line, as everything else does."""
@@ -16,7 +18,7 @@ class Parser(argparse.ArgumentParser):
 
 def parser_for(command: str, description: str | None) -> argparse.ArgumentParser:
     parser = Parser(prog=f"mcexp {command}", description=description)
-    parser.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, or sqlite:///mlflow.db)")
+    parser.add_argument("--uri", help=URI_HELP)
     return parser
 
 

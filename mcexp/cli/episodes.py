@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from mcexp.cli.common import Parser
+from mcexp.cli.common import URI_HELP, Parser
 from mcexp.config.settings import Settings
 from mcexp.errors import McexpError
 
@@ -110,6 +110,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--force", action="store_true", help="replace the file if it exists")
     add("--run", metavar="RUN", help="take the environment and the final policy from this stored run")
     add("--trial", type=int, default=0, help="which trial of that run (default: 0)")
-    add("--uri", help="the MLflow store (default: MLFLOW_TRACKING_URI, else mlflow.db here)")
+    add("--uri", help=URI_HELP)
     add("--config-dir", "-cd", metavar="DIR", help="a folder with configs of your own")
     return parser

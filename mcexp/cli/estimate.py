@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from mcexp.cli.common import Parser
+from mcexp.cli.common import URI_HELP, Parser
 from mcexp.errors import McexpError
 from mcexp.logs.options import ALL, CUTS, LEARNS, SAMPLINGS, VISITS
 from mcexp.stats.choices import INTERVALS
@@ -100,6 +100,6 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("tracking").add_argument
     add("--no-track", dest="track", action="store_false", help="record nothing in MLflow")
-    add("--uri", help="the MLflow store (default: MLFLOW_TRACKING_URI, else mlflow.db here)")
+    add("--uri", help=URI_HELP)
     add("--experiment", default="mcexp", help="the MLflow experiment (default: mcexp)")
     return parser

@@ -18,8 +18,8 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
 
     store = open_store(args.uri)
-    chosen = [run for selector in args.selectors for run in matching(store, selector)]
-    runs = list({run.run_id: run for run in chosen}.values()) if args.selectors else store.runs()
+    chosen = {run.run_id: run for selector in args.selectors for run in matching(store, selector)}
+    runs = sorted(chosen.values(), key=lambda run: run.started) if args.selectors else store.runs()
     if not runs:
         say(f"No runs in {store.address.shown}. `mcexp` makes one.")
         return

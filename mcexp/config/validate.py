@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 from mcexp.bounds import Between, Count
 from mcexp.config.fit import check_exploration, check_rule, check_schedule
 from mcexp.config.settings import Settings, Tracking
-from mcexp.config.signatures import CHOICES, part_of, settings_schema
+from mcexp.config.signatures import CHOICES, family_of, part_of, settings_schema
 from mcexp.config.user_code import load_function
 from mcexp.engine.method import Method
-from mcexp.engine.part import update_kind
 from mcexp.engine.reads import uses_features, uses_visits, writes_values
 from mcexp.errors import McexpError
 from mcexp.keys import PARTS, UNSTORED
@@ -79,7 +78,7 @@ def validated(raw: Mapping[str, Any], folders: Sequence[Path] = ()) -> Settings:
 
     config = {"env": _group(raw, "env", folders), "algorithm": _algorithm(raw, folders)}
     algorithm, update = config["algorithm"], part_of(config, "algorithm", folders)
-    rule = update.family(update_kind(update))
+    rule = family_of(update, "algorithm")
     groups = ["step_size", "policy"] if algorithm["goal"] == "prediction" else ["step_size"]
     if algorithm.get("off_policy") and raw.get("behaviour"):
         groups.append("behaviour")
@@ -142,7 +141,7 @@ def _algorithm(raw: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any
     algorithm = _group(raw, "algorithm", folders, {key: arguments(Method)[key] for key in CHOICES})
     given, control = raw["algorithm"], algorithm["goal"] == "control"
     update = part_of({"algorithm": algorithm}, "algorithm", folders)
-    rule = update.family(update_kind(update))
+    rule = family_of(update, "algorithm")
     by_episode, has_values = "after_step" not in rule, "value" in rule
     if "truncation" not in given and control and by_episode:
         algorithm["truncation"] = "cut"

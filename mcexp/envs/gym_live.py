@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from math import isfinite
-from pathlib import Path
 from typing import Any
 
 from gymnasium import Space, Wrapper
@@ -14,19 +13,20 @@ from mcexp.envs.gym_chance import Chance
 from mcexp.envs.gym_masks import IGNORE, KEY, MaskError, MaskReader
 from mcexp.envs.observations import Numbering
 from mcexp.errors import McexpError
+from mcexp.files.places import is_library, is_mcexp
 
 
 def blamed(error: Exception) -> McexpError:
     """An environment's failure in one line: where its own code raised, or else the interface it must keep."""
     cause = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents]
+    theirs = [frame for frame in frames if not is_mcexp(frame.filename)]
     if not theirs:
         return McexpError(
             f"the environment does not keep Gymnasium's interface ({cause}); reset(seed=...) must return "
             "(observation, info), and step (observation, reward, terminated, truncated, info)"
         )
-    place = ([frame for frame in theirs if "site-packages" not in frame.filename] or theirs)[-1]
+    place = ([frame for frame in theirs if not is_library(frame.filename)] or theirs)[-1]
     return McexpError(f"{place.filename}, line {place.lineno}: the environment failed ({cause}); mend it there")
 
 

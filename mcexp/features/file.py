@@ -46,6 +46,6 @@ def _read_sheet(task: Task, path: Path) -> Floats:
             if rows[state] >= 0:
                 raise McexpError(f"this state was given in row {sheet.row(rows[state])}; keep one of the two")
         rows[state] = row
-    if (missing := (rows < 0) & task.legal[: len(rows)].any(axis=1)).any():
+    if (missing := (rows < 0) & ~task.terminal).any():
         raise McexpError(f"{path} has no row for {task.name_state(int(missing.argmax()))}; add one")
     return np.where(rows[:, None] >= 0, numbers[rows], 0.0)

@@ -19,7 +19,7 @@ def one_hot(task: Task) -> Features:
 
 def aggregate(task: Task, groups: Count = 10) -> Features:
     """A feature for each of `groups` equal runs of consecutive non-terminal states (Sutton and Barto, example 9.1)."""
-    states = np.flatnonzero(task.legal[: len(task.states)].any(axis=1))
+    states = np.flatnonzero(~task.terminal)
     return _indicators(task, states, np.arange(len(states)) * min(groups, len(states)) // len(states))
 
 

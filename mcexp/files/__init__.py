@@ -1,1 +1,1 @@
-"""Every reader of users' files, and the one way to match a label."""
+"""The shared readers of users' files, and the one way to match a label."""

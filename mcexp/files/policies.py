@@ -38,11 +38,13 @@ class Choice(NamedTuple):
 
 
 def policy_array(path: Path, *, of_values: bool = False) -> Floats:
-    """An action index for each state, or a row of numbers. Among several arrays, it has "policy" in its name."""
+    """An action index for each state, or a row of numbers. Among several arrays, its name must show it."""
     found = input_arrays(path)
-    arrays = [array for name, array in found.items() if len(found) == 1 or "policy" in name.lower()]
+    named = [name for name in found if (name.lower() in ("q", "q_hat") if of_values else "policy" in name.lower())]
+    arrays = [array for name, array in found.items() if len(found) == 1 or name in named]
     if len(arrays) != 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].ndim not in (1, 2):
-        raise McexpError(f"{path} is not one array of actions or probabilities; save the policy alone, with numpy.save")
+        what = "action values; save Q" if of_values else "actions or probabilities; save the policy"
+        raise McexpError(f"{path} is not one array of {what} alone, with numpy.save")
     if of_values and arrays[0].ndim == 1:
         raise McexpError(f"{path} has one number for each state; give a value for each state and action")
     return arrays[0].astype(np.float64)

@@ -1,7 +1,7 @@
 """From a sheet with a row per step to a checked log."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -10,7 +10,7 @@ import numpy as np
 from mcexp.arrays import Flags, Floats, Indices
 from mcexp.errors import McexpError
 from mcexp.files.cells import EMPTY, LabelColumn
-from mcexp.files.labels import lookalikes
+from mcexp.files.labels import LabelFinder, lookalikes
 from mcexp.files.messages import quoted
 from mcexp.files.sheet import Sheet
 from mcexp.logs.columns import END_WORDS, IGNORE, Endings, passed_over_flags, read_endings
@@ -139,12 +139,18 @@ def _without_closing_rows(
     lasts = order.index(order.offsets[1:] - 1)
     closes = np.isnan(rewards[lasts]) & (np.diff(order.offsets) > 1)
     if closes.any():
-        named = np.array([name in terminal or name.casefold() in END_WORDS for name in states.names])
+        named = _among(states.names, terminal) | [name.casefold() in END_WORDS for name in states.names]
         closes &= named[states.codes[lasts]] | (actions is not None and actions.codes[lasts] == EMPTY)
     if closes.any():
         indices = np.delete(order.of(np.arange(len(rewards))), order.offsets[1:][closes] - 1)
         order = replace(order, offsets=order.offsets - np.append(0, closes.cumsum()), indices=indices)
     return order, np.where(closes, lasts, -1)
+
+
+def _among(names: Sequence[str], given: Collection[str]) -> Flags:
+    """The names of which the user has given some spelling."""
+    places = [place for place in map(LabelFinder(names).by_name, given) if place is not None]
+    return np.isin(np.arange(len(names)), places)
 
 
 def _in_terms_of(states: LabelColumn, following: LabelColumn) -> tuple[LabelColumn, Indices]:
@@ -198,7 +204,7 @@ def _cuts(
     goes_on = np.zeros(len(names) + 1, bool)
     goes_on[state] = True
     is_end = np.array([name.casefold() in END_WORDS for name in names] + [False]) & ~goes_on
-    terminated = terminated | np.array([name in terminal for name in names] + [False])[last]
+    terminated = terminated | np.append(_among(names, terminal), False)[last]
     terminated |= is_end[last] & ~truncated
     if endings:
         return ~terminated & (truncated | endings.marks_finished), nowhere

@@ -13,7 +13,7 @@ from mcexp.files.messages import quoted
 from mcexp.files.sheet import Sheet, name_key
 
 IGNORE = "ignore"  # the role of columns that only look like endings
-# The manual lists every one of these, and no other name is ever taken for a role.
+# The manual lists every one of these.
 _USUAL = {
     "episode": "episode_id episode_index episode_idx episode_number eps_id ep trajectory trajectory_id traj_id",
     "step": "t timestep step_index",

@@ -7,7 +7,7 @@ import numpy as np
 from mcexp.errors import McexpError
 from mcexp.files.labels import label_text
 from mcexp.logs.estimate import Estimate
-from mcexp.logs.frames import natural_order
+from mcexp.logs.frames import natural_order, pair_order
 from mcexp.logs.log import UNKNOWN
 from mcexp.logs.options import OFFLINE, WEIGHTED
 from mcexp.logs.replay import Averages
@@ -36,7 +36,7 @@ def explanation(estimate: Estimate) -> str:
     blocks = [_working(estimate, v, state, f"V({states[state]})", states) for state in order]
     if log.action is not None:
         pairs, q = log.pairs, estimate.averages(estimate.pairs)
-        for pair in np.lexsort((natural_order(log.actions).argsort()[pairs.action], order.argsort()[pairs.state])):
+        for pair in pair_order(log):
             name = f"Q({states[pairs.state[pair]]}, {actions[pairs.action[pair]]})"
             blocks.append(_working(estimate, q, pair, name, states))
     return "\n\n".join(filter(None, map("\n".join, blocks)))

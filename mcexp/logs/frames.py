@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mcexp.arrays import Indices
 from mcexp.files.labels import label_text
 from mcexp.logs.estimate import Estimate
+from mcexp.logs.log import Log
 
 MOST_Q_COLUMNS = 100
 MOST_Q_CELLS = 20_000_000
@@ -39,8 +40,12 @@ def pair_frame(estimate: Estimate) -> pd.DataFrame:
     """A row per state and action."""
     log, pairs = estimate.log, estimate.log.pairs
     labels = {"state": _objects(log.states)[pairs.state], "action": _objects(log.actions)[pairs.action]}
-    ranks = (natural_order(log.actions).argsort()[pairs.action], natural_order(log.states).argsort()[pairs.state])
-    return _frame(labels | estimate.statistics(estimate.pairs), np.lexsort(ranks))
+    return _frame(labels | estimate.statistics(estimate.pairs), pair_order(log))
+
+
+def pair_order(log: Log) -> Indices:
+    actions, states = natural_order(log.actions).argsort(), natural_order(log.states).argsort()
+    return np.lexsort((actions[log.pairs.action], states[log.pairs.state]))
 
 
 def with_text_labels(frame: pd.DataFrame) -> pd.DataFrame:

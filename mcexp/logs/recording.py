@@ -1,6 +1,5 @@
 """An estimate as a run in MLflow."""
 
-import hashlib
 import io
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from mcexp.files.digests import digest
 from mcexp.files.labels import label_text
 from mcexp.logs.estimate import Estimate
 from mcexp.logs.frames import pair_frame, state_frame
@@ -23,10 +23,10 @@ Metrics = dict[str, float]
 
 
 def provenance(inputs: Mapping[str, tuple[bytes | pd.DataFrame, str]]) -> dict[str, dict[str, str]]:
-    def digest(source: bytes | pd.DataFrame) -> str:
-        return hashlib.sha256(source if isinstance(source, bytes) else source.to_csv().encode()).hexdigest()
-
-    return {role: {"file": name, "sha256": digest(source)} for role, (source, name) in inputs.items()}
+    return {
+        role: {"file": name, "sha256": digest(source if isinstance(source, bytes) else source.to_csv().encode())}
+        for role, (source, name) in inputs.items()
+    }
 
 
 def estimate_record(result: Estimate, frame: pd.DataFrame) -> tuple[Files, Metrics]:

@@ -135,7 +135,7 @@ def _read(
     if suffix in NUMPY_SUFFIXES:  # for logs whose states and actions are indices
         array = choices.policy_array(path, of_values=of_values)
         if array.ndim == 1:
-            return [Choice(name, state, f"{action:.15g}", 1.0) for state, action in enumerate(array)]
+            return [Choice(name, state, f"{action:.15g}", 1.0) for state, action in enumerate(array) if action != -1]
         return [Choice(name, state, action, float(array[state, action])) for state, action in np.ndindex(array.shape)]
     logged = list(map(label_text, log.actions))
     return choices.sheet_choices(source, name, logged, LabelFinder(logged).by_name, columns=columns, more_actions=True)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
-from mcexp.mdp.graph import distance, endless, reachable
+from mcexp.mdp.graph import distance, endless, reachable, rewarding
 from mcexp.mdp.linear import chain_values
 from mcexp.mdp.model import Model, evenly
 from mcexp.mdp.task import Task
@@ -23,7 +23,7 @@ def evaluate_policy(task: Task, policy: Floats) -> tuple[Floats, Floats]:
     undefined = np.zeros(model.n_states, dtype=bool)
     if task.gamma == 1:
         # Going on for ever has a value only where no more reward is to come.
-        spent = distance(model, taken, (taken & (model.mean_reward != 0)).any(axis=1)) < 0
+        spent = ~rewarding(model, taken)
         stuck = endless(model, taken, spent)
         if stuck.any():
             met = stuck & reachable(model, taken)

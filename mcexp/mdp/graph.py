@@ -10,11 +10,10 @@ from mcexp.mdp.model import Model
 EDGES_AT_ONCE = 200_000
 
 
-def reachable(model: Model, allowed: Flags, start: Flags | None = None) -> Flags:
-    """The non-terminal states that can be visited from `start`, by default the model's own."""
+def reachable(model: Model, allowed: Flags) -> Flags:
+    """The non-terminal states that can be visited from the start."""
     origin, successor = _edges(model, allowed)
-    seeds = model.start > 0 if start is None else start
-    return _spread(origin, successor, np.append(~seeds, True))[:-1] >= 0
+    return _spread(origin, successor, np.append(model.start == 0, True))[:-1] >= 0
 
 
 def distance(model: Model, allowed: Flags, goal: Flags, *, or_end: bool = False) -> Indices:
@@ -34,13 +33,13 @@ def endless(model: Model, allowed: Flags, exits: Flags | None = None) -> Flags:
     return distance(model, allowed, goal, or_end=True) < 0
 
 
-def terminates(model: Model, allowed: Flags) -> bool:
-    """Whether a policy that takes just these actions ends with probability 1 from the start."""
-    return bool(terminating(model, allowed[None])[0])
+def rewarding(model: Model, allowed: Flags) -> Flags:
+    """The states from which a reward may still lie ahead."""
+    return distance(model, allowed, (allowed & (model.mean_reward != 0)).any(axis=1)) >= 0
 
 
 def terminating(model: Model, policies: Flags) -> Flags:
-    """`terminates` for each of `policies[policy, state, action]`, searched side by side as one graph."""
+    """Which of `policies[policy, state, action]` surely end from the start, searched side by side as one graph."""
     nodes, ends = model.end + 1, np.empty(len(policies), dtype=bool)
     together = max(1, EDGES_AT_ONCE // max(len(model.pair), nodes))
     for first in range(0, len(policies), together):

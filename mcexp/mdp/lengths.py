@@ -8,7 +8,7 @@ from mcexp.arrays import Flags, Floats
 from mcexp.errors import McexpError
 from mcexp.mdp.capped import CappedReturns
 from mcexp.mdp.evaluation import evaluate_policy
-from mcexp.mdp.graph import distance, reachable
+from mcexp.mdp.graph import reachable, rewarding
 from mcexp.mdp.task import Task
 
 RARE = 1e-4  # a share of episodes too small to matter
@@ -32,7 +32,7 @@ def discount_horizon(gamma: float) -> float:
 def exact_lengths(task: Task, policy: Floats, starts: Flags | None = None, valued: Flags | bool = True) -> Lengths:
     """Episodes begin evenly in `starts`, or else as the task has it. Only steps from `valued` states count."""
     model, taken = task.require_model("measuring episodes"), policy > 0
-    unfinished = valued & (distance(model, taken, (taken & (model.mean_reward != 0)).any(axis=1)) >= 0)
+    unfinished = valued & rewarding(model, taken)
     start = model.start if starts is None else starts / starts.sum()
     # Where each such step pays 1, a return is a length.
     clock = replace(model, reward=unfinished[model.origin].astype(float), start=start)

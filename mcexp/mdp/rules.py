@@ -86,7 +86,7 @@ def finite_task(
 def _start_chances(start: Any) -> Mapping[Hashable, float] | None:
     if start is None or isinstance(start, Mapping):
         return start
-    starts = dict.fromkeys(start if isinstance(start, list | range) else [start])
+    starts = dict.fromkeys(_in_order(start) if isinstance(start, list | range | set) else [start])
     return {label: 1 / len(starts) for label in starts}
 
 

@@ -22,7 +22,7 @@ class Simulator:
     """Dynamics with no table, as two functions that are compiled into the loop.
 
     `reset` returns a state index and may take `rng`. `step` returns `(next_state, reward, terminated)` and
-    may take `state`, `action` and `rng`. Both may also take any of `settings`, by name.
+    may take `state`, `action`, `t` and `rng`. Both may also take `episode`, `steps` and any of `settings`, by name.
     """
 
     reset: Callable[..., int]
@@ -138,6 +138,11 @@ class Task:
     @property
     def n_actions(self) -> int:
         return len(self.actions)
+
+    @property
+    def terminal(self) -> NDArray[np.bool_]:
+        """[labelled state]."""
+        return np.asarray(~self.legal[: len(self.states)].any(axis=1))
 
     @property
     def legal(self) -> NDArray[np.bool_]:

@@ -75,7 +75,8 @@ class Pictures:
             yield whole, [standing_of(whole, problem, metric, self.options.statistics) for problem in problems]
 
     def spread(self, metric: str) -> Iterator[Picture]:
-        yield from spread_pictures(self.study, self.shown(metric), self.options.size)
+        if shown := self.shown(metric):
+            yield from spread_pictures(self.study, shown, self.options.size)
 
     def shown(self, metric: str) -> list[Standing]:
         """For a paper's table: what was run again on fresh seeds, in place of or beside what chose it."""

@@ -3,7 +3,7 @@
 import math
 
 from mcexp.result import Result
-from mcexp.stats.choices import INTERVALS, TWO_VALUED, IntervalName
+from mcexp.stats.choices import IntervalName
 from mcexp.stats.intervals import described, mean_interval
 from mcexp.stats.metrics import bounds, landmarks
 from mcexp.text import counted, printable, rounded, task_name, with_interval
@@ -38,9 +38,8 @@ def _final(result: Result, metric: str, method: IntervalName) -> str:
     (mean, low, high), sample = map(float, mean_interval(finals, method, bounds(result, metric))), described(finals)
     if math.isnan(mean):
         return "not measured"
-    name = TWO_VALUED if method == "abc" and sample.is_two_valued else INTERVALS[method]
-    kind = f"mean and 95% {name} interval" if high > low else "no spread observed"
-    kind += f"; the trials are {sample.doubt} to trust it" if sample.doubt and method != "gaffke" else ""
+    kind = f"mean and 95% {sample.interval_name(method)} interval" if high > low else "no spread observed"
+    kind += f"; the trials are {sample.doubt} to trust it" if sample.is_doubtful(method) else ""
     estimate = "; an estimate from rollouts" if metric == "rollout_return" else ""
     return f"{with_interval(mean, low, high)}  ({kind}{estimate})"
 

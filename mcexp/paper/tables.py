@@ -65,7 +65,7 @@ def _no_spread(row: Row) -> bool:
 
 
 def _is_doubtful(row: Row, standing: Standing) -> bool:
-    return bool(row.sample.doubt) and standing.how.interval != "gaffke"
+    return row.sample.is_doubtful(standing.how.interval)
 
 
 def _heading(study: Study, standing: Standing) -> str:

@@ -157,5 +157,5 @@ def _own_answers(experiment: Experiment, instances: Sequence[Instance], truths: 
             answers[INSTANCE + name] = np.array(
                 [np.full(np.shape(example), np.nan) if one is None else one for one in found]
             )
-    answers[INSTANCE + "terminal"] = np.array([~task.legal[: len(task.states)].any(axis=1) for task in tasks])
+    answers[INSTANCE + "terminal"] = np.array([task.terminal for task in tasks])
     return answers | {"same_layout": np.array([task.layout == experiment.program.task.layout for task in tasks])}

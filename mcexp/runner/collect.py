@@ -80,7 +80,7 @@ class Collector:
             visits=tables["visits"],
             curves=pd.DataFrame({"trial": trials, **{name: rows.ravel() for name, rows in curves.items()}}),
             fingerprints=tables["fingerprints"],
-            terminal=np.asarray(~task.legal[: len(task.states)].any(axis=1)),
+            terminal=task.terminal,
             reference=experiment.truth.reference,
             layout=task.layout,
             policy=tables.get("policy"),

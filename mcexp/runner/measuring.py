@@ -97,13 +97,9 @@ class Measurer:
         """Arrays are copies, so a metric can change nothing."""
         if name not in self._offered:
             return self._learned.tables[name].copy() if name in self._learned.tables else None
-        return (
-            counts[name]
-            if name in COUNTS
-            else self._tables[name].copy()
-            if name in ("q", "visits")
-            else getattr(self, name)
-        )
+        if name in COUNTS:
+            return counts[name].copy()
+        return self._tables[name].copy() if name in ("q", "visits") else getattr(self, name)
 
     @cached_property
     def _tables(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, betaincinv, stdtrit
 
 from mcexp.arrays import Flags, Floats
-from mcexp.stats.choices import IntervalName
+from mcexp.stats.choices import INTERVALS, TWO_VALUED, IntervalName
 
 TAIL = 0.025  # on either side of a 95% interval
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not spread
@@ -146,6 +146,12 @@ class Sample(NamedTuple):
     has_spread: bool
     is_two_valued: bool
     doubt: str  # why its interval may well cover less than 95%, if so
+
+    def interval_name(self, method: IntervalName) -> str:
+        return TWO_VALUED if method == "abc" and self.is_two_valued else INTERVALS[method]
+
+    def is_doubtful(self, method: IntervalName) -> bool:
+        return bool(self.doubt) and method != "gaffke"
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -7,16 +7,16 @@ import numpy as np
 
 from mcexp.arrays import Floats
 from mcexp.result import Reference, Result
-from mcexp.stats.choices import IntervalName, Statistics, Summary
+from mcexp.stats.choices import Statistics, Summary
 from mcexp.stats.declared import EXACT_RETURNS, RETURNS, Metric, declared
 from mcexp.stats.intervals import Bounds, Interval, mean_interval
 
 AXES = {"episode": "Episodes", "steps": "Environment steps"}
 
 
-def metric_interval(result: Result, metric: str, method: IntervalName = "abc", first: int = 0) -> Interval:
+def metric_interval(result: Result, metric: str, first: int = 0) -> Interval:
     """A metric's mean and 95% interval at every checkpoint from `first` on."""
-    return mean_interval(result.by_trial(metric)[:, first:], method, bounds(result, metric))
+    return mean_interval(result.by_trial(metric)[:, first:], "abc", bounds(result, metric))
 
 
 def measured(curves: Mapping[str, Floats], reference: Reference, metric: str) -> Floats | None:

@@ -85,7 +85,7 @@ class Standing:
         return {name: self.scale * value for name, value in metrics.landmarks(example, self.metric).items()}
 
     def interval_name(self, row: Row) -> str:
-        return TWO_VALUED if self.how.interval == "abc" and row.sample.is_two_valued else INTERVALS[self.how.interval]
+        return row.sample.interval_name(self.how.interval)
 
 
 def trials_text(found: Sequence[Standing]) -> str:

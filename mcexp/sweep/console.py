@@ -7,7 +7,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mcexp.config.settings import Tracking
 from mcexp.stats.choices import INTERVALS
@@ -34,12 +34,9 @@ def progress_bar(name: str, shown: bool) -> Iterator[Callable[[Progress], None] 
 
     words, score = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[score]}"))
     columns = words, rich.BarColumn(None), rich.TaskProgressColumn(), score, rich.TimeRemainingColumn()
-    quiet: dict[str, Any] = {
-        "transient": True,
-        "redirect_stdout": False,
-        "auto_refresh": False,
-    }  # a thread would bar forking
-    with rich.Progress(*columns, console=Console(stderr=True), **quiet) as bar:
+    console = Console(stderr=True)
+    # Refreshed by `update`, since a thread for that would bar forking.
+    with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False) as bar:
         task = bar.add_task(shortened(name, max(20, bar.console.width - 50)), total=1, score="")
         yield update
 

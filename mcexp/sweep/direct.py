@@ -22,7 +22,7 @@ from mcexp.tracking.store import open_store
 
 SMALL_JOB = 0.5  # seconds. Such a job is mostly Python, which threads cannot share out
 MANY_JOBS = 16
-SIZE = ("env", "trials", "episodes", "steps", "checkpoints", "snapshots")
+SIZE = ("trials", "episodes", "steps", "checkpoints", "snapshots")
 
 
 def runs_here(config: DictConfig) -> bool:
@@ -48,7 +48,9 @@ def run_directly(worker: Worker, jobs: Sequence[Settings]) -> list[Outcome]:
     tags = [{TIMES: json.dumps([began_at + number] * 2)} for number in range(len(jobs))]
     outcomes, seconds, waiting = dict[int, Outcome](), dict[str, float](), dict[int, float]()
     for number, job in enumerate(jobs):
-        size = json.dumps([job.config["algorithm"]["_target_"], *map(job.config.get, SIZE)], default=str)
+        size = json.dumps(
+            [job.config["algorithm"]["_target_"], job.config["env"], *map(job.config.get, SIZE)], default=str
+        )
         if seconds.get(size, inf) < SMALL_JOB:
             waiting[number] = seconds[size]
             continue

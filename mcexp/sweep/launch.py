@@ -15,7 +15,7 @@ from mcexp.forking import usable_cores
 from mcexp.planning import Plan, plan, reuse, what_is_assembled
 from mcexp.record.names import run_name
 from mcexp.stats.headline import USUAL, headline
-from mcexp.sweep.direct import needs_hydra, run_directly
+from mcexp.sweep.direct import SIZE, needs_hydra, run_directly
 from mcexp.sweep.hydra_app import packed
 from mcexp.sweep.outcome import Outcome
 from mcexp.sweep.worker import Worker, outcome_of, reason
@@ -27,7 +27,7 @@ def check(jobs: Sequence[Job], plans: Sequence[Plan]) -> None:
     """Find what only building shows, such as a policy that does not fit, before any job starts."""
     kinds: dict[tuple[object, ...], Job] = {}
     for job in (job for job, planned in zip(jobs, plans, strict=True) if not planned.finished):
-        sizes = [job.settings.config.get(key) for key in ("trials", "episodes", "steps", "checkpoints", "snapshots")]
+        sizes = map(job.settings.config.get, SIZE)
         kinds.setdefault((what_is_assembled(job.settings), job.settings.workers, *sizes), job)
     for job in kinds.values():
         from mcexp.config.build import build

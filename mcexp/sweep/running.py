@@ -65,7 +65,8 @@ def _run(request: Request, plans: list[Plan], keeps_results: bool) -> list[Outco
         else:
             _one(request, name, context)
     if failures := sum(outcome.error is not None for outcome in outcomes):
-        print(f"mcexp: {failures} of the jobs failed; the same command runs only those again", file=sys.stderr)
+        again = "; the same command runs only those again" if tracking else ""
+        print(f"mcexp: {failures} of the jobs failed{again}", file=sys.stderr)
         return outcomes
     if request.report and tracking:
         from mcexp.studies import write
@@ -115,9 +116,8 @@ def _many(request: Request, plans: list[Plan], worker: Worker, context: HydraCon
                 winners.append(search(request, sweep, one))
             outcomes = list(sweep.outcomes.values())
         else:
-            done = len({planned.identity for planned in plans if planned.finished})
-            to_run = len({planned.identity for planned in plans if not planned.finished})
-            print(f"Sweep {name}: {done} done, {to_run} to run", flush=True)
+            finished = {(one.identity, one.job.tracking): bool(one.finished) for one in plans}.values()
+            print(f"Sweep {name}: {sum(finished)} done, {len(finished) - sum(finished)} to run", flush=True)
             outcomes = list(dict.fromkeys(sweep.run(request.jobs, plans)))
     except KeyboardInterrupt:
         if tracking:
@@ -127,9 +127,8 @@ def _many(request: Request, plans: list[Plan], worker: Worker, context: HydraCon
 
     print(f"\n{closing_table(outcomes)}")
     if best := [f"Best: {winner.name}" for winner in winners if winner]:
-        print(
-            "", *best, "The best of many is biased upward: a report's --confirm runs it again on fresh seeds.", sep="\n"
-        )
+        mend = ": a report's --confirm runs it again on fresh seeds" if tracking else ""
+        print("", *best, f"The best of many is biased upward{mend}.", sep="\n")
     if tracking:
         print(f"\nCompare them:  {command_for(tracking, 'ui')}")
         if not worker.draws:

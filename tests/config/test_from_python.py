@@ -82,6 +82,7 @@ def test_a_function_that_changes_is_a_new_run_and_each_can_be_reproduced(command
     assert first.run_id == again.run_id != other.run_id
     assert (first.q.max(), other.q.max()) == (1, 2)
     assert len(mcexp.compare(first, other)) == 2
+    assert len(mcexp.compare(one for one in (first, other))) == 2
     assert "2/2" in command("reproduce", first.run_id, "--trust").out
 
 

@@ -14,7 +14,7 @@ from mcexp.envs.lake import frozen_lake
 from mcexp.envs.random_walk import random_walk
 from mcexp.envs.taxi import taxi
 from mcexp.mdp.evaluation import best_actions, evaluate_policy
-from mcexp.mdp.graph import terminates
+from mcexp.mdp.graph import terminating
 from mcexp.mdp.solution import solve
 from mcexp.policies.fixed import always, optimal, stick_20, uniform
 
@@ -46,7 +46,7 @@ def test_on_the_lake_no_fixed_policy_matches_one_that_watches_the_clock():
 def test_the_optimal_policy_crosses_an_undiscounted_lake(size, slippery):
     task = frozen_lake(size, slippery, gamma=1.0)
     policy = optimal(task)
-    assert terminates(task.model, policy > 0)
+    assert terminating(task.model, policy[None] > 0)[0]
     assert evaluate_policy(task, policy)[0][0] == pytest.approx(1)
 
 

@@ -90,7 +90,7 @@ def test_stopping_in_a_live_state_with_no_flag_needs_a_choice(values):
     with pytest.raises(McexpError, match="row 4: episode 2 stops in '1'"):
         values(text)
     assert values(text, cut="bootstrap") == BOOTSTRAPPED
-    assert values(text, cut="finished") == values(text, terminal=1) == AS_FINISHED
+    assert values(text, cut="finished") == values(text, terminal=1) == values(text, terminal=1.0) == AS_FINISHED
 
 
 @pytest.mark.parametrize(

@@ -289,3 +289,21 @@ def test_an_exact_guess_leaves_no_error_where_only_the_actions_are_random():
 def test_experiments_that_cannot_work(words, message):
     with pytest.raises(mcexp.McexpError, match=message):
         run(f"algorithm=off_policy_prediction {words}")
+
+
+NUMBERED = FIVE.assign(state=(FIVE.state == "Y") * 1, action=(FIVE.action == "b") * 1)
+
+
+def test_a_policy_that_was_saved_beside_q_is_not_taken_for_it(tmp_path):
+    q, policy = np.array([[102, 136], [0, 70]]) / 35, np.full((2, 2), 0.5)
+    np.savez(tmp_path / "both.npz", q=q, policy=policy)
+    assert start(NUMBERED, "doubly_robust", q_hat=tmp_path / "both.npz") == pytest.approx(63 / 20)
+    np.savez(tmp_path / "neither.npz", visits=q, policy=policy)
+    with pytest.raises(mcexp.McexpError, match="save Q alone"):
+        start(NUMBERED, "doubly_robust", q_hat=tmp_path / "neither.npz")
+
+
+def test_a_target_with_no_action_in_a_logged_state_is_refused(tmp_path):
+    np.save(tmp_path / "target.npy", [0, -1])
+    with pytest.raises(mcexp.McexpError, match="state '1' is not in"):
+        start(NUMBERED.drop(columns="target_prob"), "ordinary", target=tmp_path / "target.npy")

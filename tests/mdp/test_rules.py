@@ -20,6 +20,11 @@ def test_a_rule_finds_its_states_from_the_start():
     assert solve(task).v == pytest.approx([-3 / 0.8, -2 / 0.8, -1 / 0.8, 0])
 
 
+def test_a_set_of_starts_is_drawn_from_evenly():
+    task = finite_task(corridor, start={1, 2}, actions=["right"], terminal=[3])
+    assert solve(task).start_value == pytest.approx(-1.5 / 0.8)
+
+
 def test_every_way_to_end_an_episode():
     moves = [("a", 0, 1, None, 1), ("b", 0, 1, "a", 2, True), ("c", 0, 1, "goal", 3), ("d", 0, 1, "a", 4, False)]
     solution = solve(finite_task(moves, terminal=["goal"], start={"a": 0.25, "d": 0.75}))

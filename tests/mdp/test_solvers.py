@@ -10,7 +10,7 @@ from mcexp.envs.random_walk import random_walk
 from mcexp.mdp import linear
 from mcexp.mdp.builder import build_model
 from mcexp.mdp.evaluation import NoFiniteValue, evaluate_policy
-from mcexp.mdp.graph import reachable, terminates, terminating
+from mcexp.mdp.graph import reachable, terminating
 from mcexp.mdp.model import evenly
 from mcexp.mdp.optimal import optimal_values
 from mcexp.mdp.solution import Solution, solve
@@ -51,7 +51,7 @@ def test_evaluation_agrees_with_a_long_sum(gamma):
         weights[weights < weights.max(axis=1, keepdims=True) / 3] = 0
         policy, task = weights / weights.sum(axis=1, keepdims=True), replace(task, dynamics=model)
         expected, steps, _ = brute_values(model, policy, gamma)
-        assert terminates(model, policy > 0) == np.isfinite(steps[0]), seed
+        assert terminating(model, policy[None] > 0)[0] == np.isfinite(steps[0]), seed
         if np.isnan(expected[0]):
             with pytest.raises(McexpError, match=r"never ends from state \d"):
                 evaluate_policy(task, policy)

@@ -1,5 +1,7 @@
 """The metrics that are asked for by name, the user's own, and snapshots."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,13 @@ def gap(q, estimates, reference, task, scale):
     assert final(result, "gap") == pytest.approx(2 * errors.max(axis=(1, 2)))
     assert (result.fingerprints == run(line).fingerprints).all()
     assert final(result, "max_error").max() < 50
+
+
+def test_a_metric_cannot_spoil_the_counts_for_the_next():
+    own("metric", "spoil", "def spoil(taken):\n    total = taken.sum()\n    taken[:] = 0\n    return total\n")
+    Path("conf/metric/again.yaml").write_text("_target_: mine.spoil")
+    result = run(f"{SMALL} metrics=[spoil,again]")
+    assert (result.by_trial("again").sum(axis=1) == final(result, "steps")).all()
 
 
 def test_a_metric_that_does_not_describe_the_learner_is_left_out():

@@ -25,6 +25,7 @@ LINE, FORMULA_LINE, DIGIT = 0.135, 0.26, 0.062  # inches
 NARROWEST_PANEL = 2.2  # inches, margins included, unless the user asks for more columns
 SMALLEST_PLOT = 0.35
 MOST_ROWS = 5
+LEFT = 0.6  # inches of margin, until `line_up` has fitted it
 STAND_IN, FILLER = "\ue000", "\ue001"  # for a formula, while lines are broken
 
 
@@ -68,7 +69,7 @@ def panel_figure(
     *,
     legend: Mapping[str, Artist],
     heights: Sequence[float] | None = None,
-    left: float = 0.6,
+    left: float = LEFT,
     right: float = 0.16,
 ) -> tuple[Figure, list[Axes]]:
     """A panel per title. Heights, and the margins `left` and `right`, are in inches."""
@@ -146,8 +147,8 @@ def name_axes(axes: Axes, x: str, y: str) -> None:
     plain_ticks(axes.yaxis)
 
 
-def line_up(panes: Sequence[Axes], left: float = 0.6) -> None:
-    """Make the left margins, which were `left` inches, just wide enough for the longest ticks and labels."""
+def line_up(panes: Sequence[Axes]) -> None:
+    """Make the left margins just wide enough for the longest ticks and labels."""
     figure_width, ticks = panes[0].figure.bbox.width / panes[0].figure.dpi, [0.0]
     for axes in panes:
         (low, high), formatter = sorted(axes.get_ylim()), axes.yaxis.get_major_formatter()
@@ -155,7 +156,7 @@ def line_up(panes: Sequence[Axes], left: float = 0.6) -> None:
     gap = 0.13 + DIGIT * max(ticks)
     labels = [axes.get_ylabel() for axes in panes]
     thickness = max(_lines(label) * (FORMULA_LINE if len(pieces(label)) > 1 else LINE) for label in labels)
-    shift = (gap + 0.03 + thickness - left) / figure_width
+    shift = (gap + 0.03 + thickness - LEFT) / figure_width
     for axes in panes:
         x, y, width, height = axes.get_position().bounds
         axes.set_position((x + shift, y, width - shift, height))

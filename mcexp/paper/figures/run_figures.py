@@ -32,7 +32,7 @@ def _learning_curve(result: Result) -> Figure:
     band(axes, x, low, high, COLOURS[0], alpha=0.25)
     axes.plot(x, mean, color=COLOURS[0], marker="o" if len(x) < 10 else "")
 
-    spread = "mean and 95% ABC interval" if np.any(high > low) else "no spread observed"
+    spread = "mean and 95% interval" if np.any(high > low) else "no spread observed"
     key = [f"{counted(len(result.visits), 'trial')}, {spread}"]
     marks = metrics.landmarks(result, metric).items()
     if moving := metrics.moving_landmark(result, metric):
