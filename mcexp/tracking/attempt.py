@@ -1,10 +1,8 @@
 """One attempt at a configuration, as the store sees it. Whoever makes one holds the lock of its unfinished work."""
 
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +14,6 @@ from mcexp.tracking.logging import finish_run, note_stop, start_run, stop_runs
 from mcexp.tracking.mlflow_store import Store, StoreError
 from mcexp.tracking.run import FORCED, LOCK, StoredRun
 from mcexp.tracking.series import Series
-
-TOO_SOON_TO_EDIT = 0.1  # seconds
 
 
 @dataclass
@@ -31,7 +27,6 @@ class Attempt:
     command: str = ""  # that repeats it
     draws: bool = True  # its pictures
     series: Series = field(init=False)  # of the run, once there is one
-    _created: tuple[float, Mapping[str, str]] = field(init=False)  # when, and with which tags
     _earlier: set[str] = field(default_factory=set)  # finished twins that were passed over: damaged, or replaced
 
     @contextmanager
@@ -47,7 +42,7 @@ class Attempt:
             tags = {**author_tags(), **self.tags, LOCK: self.unfinished}
             tags |= description_tags(tags, {TO_REPEAT: self.command})
             run_id = start_run(self.store, self.experiment, self.config, self.origin, tags)
-            self.series, self._created = Series(self.store, run_id), (time.monotonic(), tags)
+            self.series = Series(self.store, run_id)
             yield run_id
         except BaseException as error:
             note_stop(self.store, self._running_here(), error)
@@ -56,28 +51,13 @@ class Attempt:
     def finish(self, run_id: str, result: Result, origin: Origin, record: Path) -> str:
         """Store the result, and return the id of the run that stands for it."""
         try:
-            finish_run(
-                self.store,
-                run_id,
-                result,
-                origin,
-                record,
-                self.series,
-                self.command,
-                self.draws,
-                partial(self._tags_now, run_id),
-            )
+            finish_run(self.store, run_id, result, origin, record, self.series, self.command, self.draws)
         except StoreError as error:
             raise StoreError(f"{error}; the result is kept, and the same command will store it") from None
         self.origin = origin  # which names the files that training read, too
         with suppress(StoreError):  # the result is safe, and readers count twins once anyway
             return self._settle(run_id)
         return run_id
-
-    def _tags_now(self, run_id: str) -> Mapping[str, str]:
-        """With any note that the user has added meanwhile, if there was time to."""
-        began, first = self._created
-        return first if time.monotonic() - began < TOO_SOON_TO_EDIT else self.store.tags_of(run_id)
 
     def _settle(self, run_id: str) -> str:
         """The lock does not reach other machines, so two may finish one configuration. The first keeps it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from math import isfinite
 from pathlib import Path
@@ -53,15 +53,7 @@ def start_run(store: Store, experiment: str, config: dict[str, Any], origin: Ori
 
 
 def finish_run(
-    store: Store,
-    run_id: str,
-    result: Result,
-    origin: Origin,
-    record: Path,
-    series: Series,
-    command: str,
-    draws: bool,
-    tags_now: Callable[[], Mapping[str, str]],
+    store: Store, run_id: str, result: Result, origin: Origin, record: Path, series: Series, command: str, draws: bool
 ) -> None:
     """Store the record in the folder `record`, with its series, and its pictures if it `draws`."""
     from mcexp.paper.previews import previews
@@ -78,7 +70,7 @@ def finish_run(
             TO_REPEAT: command,
         }
         tags = {HEADLINE: json.dumps(headline(result)), CHART: chart_name(result), **summary_tags(result, record)}
-        tags |= description_tags(tags_now(), said)
+        tags |= description_tags(store.tags_of(run_id), said)
         series.finish(result, tags | _identity_tags(origin, result.config))  # training may have read more files
         store.end_run(run_id, "FINISHED")
 
